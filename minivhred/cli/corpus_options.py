@@ -1,0 +1,75 @@
+"""The options and messages of every command that reads a corpus."""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from minivhred.corpus import Corpus, Limits, ReadOptions, Tokenizer, read_corpus
+from minivhred.corpus.reading import FORMATS, NAMES
+from minivhred.corpus.tokenizer import TOKENIZERS
+
+DEFAULT_VOCAB_SIZE = 5000
+CORPUS_HELP = f"a file, a folder, a zip, or one of {', '.join(NAMES)}"
+
+
+def add_read_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading a corpus")
+    group.add_argument(
+        "--encoding",
+        default=ReadOptions.encoding,
+        help="the files' encoding, such as cp932 for Japanese Excel (default: UTF-8)",
+    )
+    group.add_argument(
+        "--format", choices=FORMATS, type=str.lower, help="default: by file name and content"
+    )
+    group.add_argument(
+        "--turns-key",
+        metavar="NAME",
+        help="the JSON field that holds a dialogue's turns, or a table's dialogue id column",
+    )
+    group.add_argument(
+        "--text-key",
+        metavar="NAME",
+        help="the field or column that holds the text; PROMPT,REPLY names two columns",
+    )
+
+
+def read_options(args: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(args.encoding, args.format, args.turns_key, args.text_key)
+
+
+def read_and_report(source: str | Path, args: argparse.Namespace) -> Corpus:
+    """Read a corpus, and print its credit and notices to standard error."""
+    corpus = read_corpus(source, read_options(args))
+    report([corpus.credit] if corpus.credit else [])
+    report(corpus.notices)
+    return corpus
+
+
+def report(notices: Iterable[str]) -> None:
+    for notice in notices:
+        print(notice, file=sys.stderr)
+
+
+def add_token_options(parser: argparse.ArgumentParser) -> None:
+    """Each option is None unless given, so that a run's own settings can stand in for it."""
+    group = parser.add_argument_group("tokens")
+    group.add_argument(
+        "--tokenizer",
+        choices=TOKENIZERS,
+        help="words (single characters in Japanese and Chinese), all characters, or what stands "
+        f"between spaces (default: {Tokenizer.mode})",
+    )
+    for option, meaning, default in (
+        ("--vocab-size", "keep the N commonest tokens", DEFAULT_VOCAB_SIZE),
+        ("--max-turn-tokens", "cut longer turns", Limits.max_turn_tokens),
+        ("--max-turns", "divide longer dialogues into windows", Limits.max_turns),
+    ):
+        group.add_argument(option, type=_count, metavar="N", help=f"{meaning} (default: {default})")
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 10**9):
+        raise argparse.ArgumentTypeError(f"give a whole number from 1 to {10**9}, not {text!r}")
+    return int(text)

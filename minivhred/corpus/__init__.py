@@ -1,0 +1,27 @@
+"""From a user's files to token ids: read, split, tokenize, number and cut."""
+
+from minivhred.corpus.dataset import Dataset, Limits, encode_dialogues
+from minivhred.corpus.dialogues import Corpus, Dialogue, ReadOptions, Splits, write_jsonl
+from minivhred.corpus.reading import read_corpus
+from minivhred.corpus.splits import Leaks, find_leaks, split_corpus
+from minivhred.corpus.tokenizer import Tokenizer
+from minivhred.corpus.toy import ToyWorld
+from minivhred.corpus.vocabulary import Vocabulary
+
+__all__ = [
+    "Corpus",
+    "Dataset",
+    "Dialogue",
+    "Leaks",
+    "Limits",
+    "ReadOptions",
+    "Splits",
+    "Tokenizer",
+    "ToyWorld",
+    "Vocabulary",
+    "encode_dialogues",
+    "find_leaks",
+    "read_corpus",
+    "split_corpus",
+    "write_jsonl",
+]

@@ -1,0 +1,60 @@
+"""Dialogues as text: a corpus, its splits, and how to read and write one."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from minivhred.errors import InputError
+
+Dialogue = list[str]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What a file cannot say about itself. `None` means: work it out."""
+
+    encoding: str = "utf-8-sig"
+    format: str | None = None
+    turns_key: str | None = None  # JSON: the list of turns. A table: the dialogue id column
+    text_key: str | None = None  # the field or column of text; "A,B" names a prompt and a reply
+
+
+@dataclass(frozen=True)
+class Splits:
+    """Dialogues to learn from, to choose settings by, and to score once at the end."""
+
+    train: list[Dialogue] = field(repr=False)
+    valid: list[Dialogue] = field(repr=False)
+    test: list[Dialogue] = field(repr=False)
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Every dialogue of a source, with what was skipped, merged or masked on the way in."""
+
+    name: str
+    format: str
+    dialogues: list[Dialogue] = field(repr=False)
+    official: Splits | None = None
+    notices: list[str] = field(default_factory=list)
+    credit: str | None = None
+
+
+def write_jsonl(dialogues: Iterable[Dialogue], path: str | Path) -> None:
+    """Write the project's own format: `{"turns": [...]}`, a dialogue a line, in UTF-8."""
+    try:
+        with Path(path).open("w", encoding="utf-8", newline="\n") as file:
+            for turns in dialogues:
+                file.write(json.dumps({"turns": turns}, ensure_ascii=False) + "\n")
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be written ({error.strerror}). "
+            "Name a file in a folder that exists, that you may write to and that has room."
+        ) from error
+
+
+def counted(count: int, noun: str) -> str:
+    """'1 turn' or '1,024 turns', for notices."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

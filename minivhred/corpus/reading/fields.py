@@ -1,0 +1,55 @@
+"""The names that people give to fields and columns. In each list, the earlier name wins."""
+
+import unicodedata
+from functools import lru_cache
+
+from minivhred.corpus.reading.builder import NOT_A_SPEAKER
+
+
+def _names(names: str) -> tuple[str, ...]:
+    return tuple(names.split())
+
+
+TURNS = _names("turns messages conversations conversation utterances dialogue dialog")
+DIALOGUES = _names("dialogues dialogs conversations chats data")
+TEXT = _names("text content utterance message value body sentence 発話 発言 テキスト 本文 内容")
+SPEAKER = _names(
+    "speaker role from sender interlocutor_id speaker_id author user user_id username name "
+    "話者 話者ID 発話者 発言者 名前"
+)
+DIALOGUE_ID = _names(
+    "dialogue_id dialog_id conversation_id conv_id chat_id session_id thread_id "
+    "dialogue dialog conversation chat session thread 対話ID 会話ID 対話番号 会話番号 id"
+)
+TURN_NUMBER = _names("turn turn_id turn_index turn_number utterance_id utterance_idx 発話番号")
+PROMPT = _names(
+    "prompt question instruction input query context source post user human message utterance "
+    "text 質問 入力 発話"
+)
+REPLY = _names("reply response answer output completion target assistant bot 応答 回答 返答 出力")
+
+
+def plain(name: str) -> str:
+    """'Dialogue ID', 'dialogue_id' and 'dialogueId' are one name."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+
+
+@lru_cache(maxsize=256)
+def find(present: tuple[str, ...], usual: tuple[str, ...], chosen: str | None = None) -> str | None:
+    """Which of the names present is the one that the user chose or, if none, a usual one."""
+    spelling = {plain(name): name for name in reversed(present)}
+    for name in usual if chosen is None else (chosen,):
+        if name in present:
+            return name
+        if plain(name) and plain(name) in spelling:
+            return spelling[plain(name)]
+    return None
+
+
+def speaker_of(field: str, value: object) -> object:
+    """A chat log's "role": "system" is a prompt, but a "speaker" called System does speak."""
+    if not isinstance(value, str):
+        return value
+    value = value.strip()
+    is_machinery = value.lower() in ("system", "developer", "tool", "function")
+    return NOT_A_SPEAKER if is_machinery and plain(field) in ("role", "from") else value or None

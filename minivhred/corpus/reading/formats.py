@@ -1,0 +1,67 @@
+"""Telling which format a file is in, and handing it to that format's reader."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from minivhred.corpus.dialogues import ReadOptions
+from minivhred.corpus.reading import fields
+from minivhred.corpus.reading.builder import Builder
+from minivhred.corpus.reading.json_files import read_json
+from minivhred.corpus.reading.tables import find_header, read_table
+from minivhred.corpus.reading.text_files import MARKERS, first_lines, read_marked, read_paragraphs
+
+_READERS: dict[str, Callable[[str, Builder], None]] = {
+    "jsonl": partial(read_json, one_per_line=True),
+    "json": partial(read_json, one_per_line=False),
+    "csv": read_table,
+    "tsv": read_table,
+    "text": read_paragraphs,
+    **{name: partial(read_marked, format=name) for name in MARKERS},
+}
+FORMATS = tuple(_READERS)
+
+_FORMAT_OF_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv"}
+SUFFIXES = (*_FORMAT_OF_SUFFIX, ".tsv", ".txt")
+
+_STARTS_AS_JSON = re.compile(r'\s*(\{\s*"|\[\s*["\[{])').match
+
+
+def read_text(text: str, suffix: str, builder: Builder) -> str:
+    """Add a file's dialogues to the builder, and return the name of its format."""
+    format = builder.options.format or _detect(text, suffix, builder.options)
+    _READERS[format](text, builder)
+    return format
+
+
+def _detect(text: str, suffix: str, options: ReadOptions) -> str:
+    if suffix in _FORMAT_OF_SUFFIX:
+        return _FORMAT_OF_SUFFIX[suffix]
+    if _STARTS_AS_JSON(text):
+        return "json"
+    numbers, sample = zip(*first_lines(text, 200))
+    header = find_header(text, options)
+    # Far down a text file, "question, answer" is something that was said.
+    if header and (suffix == ".tsv" or header.delimiter == "\t" or header.line == numbers[0]):
+        return "tsv" if header.delimiter == "\t" else "csv"
+
+    def on_most_lines(*markers: str) -> bool:
+        marked = sum(any(marker in line.strip() for marker in markers) for line in sample)
+        return 2 * marked >= len(sample)
+
+    if on_most_lines("__eou__", "__eot__"):
+        return "eot" if "__eot__" in text else "eou"
+    if on_most_lines("</s>"):
+        return "eos"
+    if suffix == ".tsv" or on_most_lines("\t"):
+        named_fields = options.turns_key is not None or options.text_key is not None
+        return "tsv" if named_fields or _looks_like_a_table(sample) else "tabs"
+    return "text"
+
+
+def _looks_like_a_table(sample: tuple[str, ...]) -> bool:
+    """A header that is only partly known, or rows that begin with an id, are not dialogues."""
+    rows = [tuple(cell.strip() for cell in line.split("\t")) for line in sample]
+    column_names = fields.TEXT + fields.SPEAKER + fields.DIALOGUE_ID + fields.PROMPT + fields.REPLY
+    with_id = sum(bool(re.fullmatch(r"[A-Za-z_-]*\d+", row[0])) for row in rows)
+    return fields.find(rows[0], column_names) is not None or 2 * with_id > len(rows)

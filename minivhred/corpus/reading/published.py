@@ -1,0 +1,79 @@
+"""The three published corpora: how to recognise a copy, whom to credit, and what to mask."""
+
+import re
+from pathlib import Path
+
+from minivhred.corpus.dialogues import Dialogue, counted
+
+CHITCHAT_CREDIT = (
+    "Chit-Chat, by Myers, Etchart and Fulda (Brigham Young University, 2020). Licence: MIT. "
+    "It is not fully anonymised, and a few conversations have profanity."
+)
+REAL_PERSONA_CHAT_CREDIT = (
+    "RealPersonaChat, by Yamashita, Inoue, Guo, Mochizuki, Kawahara and Higashinaka (PACLIC 37, "
+    "2023). Licence: CC BY-SA 4.0. Its makers ask you not to identify or impersonate the speakers."
+)
+DAILYDIALOG_CREDIT = (
+    "DailyDialog, by Li, Su, Shen, Li, Cao and Niu (IJCNLP 2017). "
+    "Licence: CC BY-NC-SA 4.0, for non-commercial use only."
+)
+
+CHITCHAT_FIRST_ID = '"a07edb12-6b91-4138-b11e-02421888d699"'
+REAL_PERSONA_CHAT_DIALOGUES = "real_persona_chat/dialogues/"
+
+_DAILYDIALOG_SPLIT = re.compile(r"(^|/)dialogues_(train|validation|test)\.txt$", re.I).search
+_DAILYDIALOG_WHOLE = re.compile(r"(^|/)dialogues_text\.txt$", re.I).search
+_DAILYDIALOG_LABELS = re.compile(r"(^|/)dialogues_(act|emotion|topic)(_\w+)?\.txt$", re.I).search
+
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_PHONE = re.compile(
+    r"""(?=[+(\d])(?<![\w/=])(?<!\d[.,-])(?:
+        \+\d(?:[ ().-]{0,2}\d){7,14}                                # +44 20 7946 0000
+      | (?:1[ .-]?)?(?:\(\d{3}\)|\d{3})[ .-]?\d{3}[ .-]?\d{4}       # (801) 555-0100
+      | \d{3}[ -]\d{4}[ -]\d{3,4}                                   # 090-0000-0000
+      | \d{3}-\d{4}                                                 # 555-0100
+    )(?!\w|[.,-]\d)""",
+    re.VERBOSE,
+)
+
+
+def credit_for(name: str, text: str) -> str | None:
+    """The credit that a file is owed, if it comes from a published corpus."""
+    if CHITCHAT_FIRST_ID in text:
+        return CHITCHAT_CREDIT
+    if REAL_PERSONA_CHAT_DIALOGUES in Path(name).absolute().as_posix():
+        return REAL_PERSONA_CHAT_CREDIT
+    if (_DAILYDIALOG_SPLIT(name) or _DAILYDIALOG_WHOLE(name)) and "__eou__" in text:
+        return DAILYDIALOG_CREDIT
+    return None
+
+
+def without_extras(names: list[str]) -> list[str]:
+    """Leave out what a published corpus ships beside its dialogues: labels, personas, repeats."""
+    if real_persona_chat := [name for name in names if REAL_PERSONA_CHAT_DIALOGUES in name]:
+        homes = tuple({name.split(REAL_PERSONA_CHAT_DIALOGUES)[0] for name in real_persona_chat})
+        extras = tuple(
+            home + extra
+            for home in homes
+            for extra in ("llm_dialogue_system/", "real_persona_chat/interlocutors.json")
+        )
+        names = [name for name in names if not name.startswith(extras)]
+    if any(map(_DAILYDIALOG_SPLIT, names)):
+        names = [name for name in names if not _DAILYDIALOG_WHOLE(name)]
+    return [name for name in names if not _DAILYDIALOG_LABELS(name)]
+
+
+def mask_contacts(dialogues: list[Dialogue]) -> str:
+    """Replace e-mail addresses and phone numbers in place, and return a notice of how many."""
+    emails = phones = 0
+    for dialogue in dialogues:
+        for index, turn in enumerate(dialogue):
+            if "@" in turn:
+                turn, found = _EMAIL.subn("<email>", turn)
+                emails += found
+            dialogue[index], found = _PHONE.subn("<phone>", turn)
+            phones += found
+    return (
+        f"Masked {counted(emails, 'e-mail contact')} as <email> and "
+        f"{counted(phones, 'phone number')} as <phone>. Names are not masked."
+    )

@@ -1,0 +1,46 @@
+"""Plain text: a turn a line, or a dialogue a line with a marker between its turns."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby, islice
+
+from minivhred.corpus.reading.builder import Builder
+
+MARKERS = {"eot": "__eot__", "eou": "__eou__", "eos": "</s>", "tabs": "\t"}
+# Markers that divide no turns: the end of one message in Ubuntu, and the VHRED authors' tags.
+_WITHIN_A_TURN = {
+    "eot": re.compile("__eou__"),
+    "eos": re.compile("<s>|</d>|<(?:first|second|third|minor)_speaker>"),
+}
+_LINE = re.compile("^.*", re.MULTILINE)
+
+
+def lines(text: str) -> Iterator[tuple[int, str]]:
+    """Numbered lines, one at a time. Unlike `splitlines`, only a line feed ends a line."""
+    return enumerate((match[0] for match in _LINE.finditer(text)), 1)
+
+
+def first_lines(text: str, count: int) -> list[tuple[int, str]]:
+    return list(islice(((number, line) for number, line in lines(text) if line.strip()), count))
+
+
+def read_paragraphs(text: str, builder: Builder) -> None:
+    """A turn a line, with empty lines between dialogues."""
+    for has_text, group in groupby(lines(text), key=lambda line: bool(line[1].strip())):
+        if has_text:
+            paragraph = list(group)
+            builder.place = paragraph[0][0]
+            builder.add((None, line.strip()) for _, line in paragraph)
+
+
+def read_marked(text: str, builder: Builder, format: str) -> None:
+    """A dialogue a line."""
+    for builder.place, line in lines(text):
+        if not line.strip():
+            continue
+        turns = [turn.strip() for turn in line.strip().split(MARKERS[format])]
+        if tags := _WITHIN_A_TURN.get(format):
+            turns = [" ".join(tags.sub(" ", turn).split()) for turn in turns]
+        if not turns[-1]:  # a marker may end the last turn too
+            turns.pop()
+        builder.add((None, turn) for turn in turns)

@@ -1,0 +1,80 @@
+"""Text to tokens and back, with no dictionary."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import regex
+
+from minivhred.errors import InputError
+
+TOKENIZERS = ("words", "characters", "spaces")
+
+# Scripts that put no space between words.
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰﾞﾟ〆]"
+# A character as a reader sees it: a flag, or a base with its accents, skin tone and joined emoji.
+_CHARACTER = r"\p{RI}{2}|.(?:\u200d\p{ExtPict}|[\p{M}\p{Grapheme_Extend}\p{EMod}\u200d])*+"
+_LETTERS = rf"[\w--{UNSPACED}][[\w--{UNSPACED}]\p{{M}}]*+"
+_WORD = rf"{_LETTERS}(?:['\-]{_LETTERS}|(?<=\d)[.,:](?=\d){_LETTERS})*+"  # don't, e-mail, 3.14
+_TAG = r"<[A-Za-z_]++>"  # <email>
+
+_split_characters = regex.compile(_CHARACTER, regex.V1).findall
+_split_piece = regex.compile(f"{_WORD}|{_TAG}|{_CHARACTER}", regex.V1).findall
+_split_common_piece = lru_cache(maxsize=1 << 16)(_split_piece)
+
+_CURLY_APOSTROPHE = regex.compile(r" ’ (?=(?:s|t|m|d|re|ve|ll)\b)|’")  # DailyDialog has "I ’ m"
+_TAKES_NO_SPACE = regex.compile(rf"{UNSPACED}|[\u3001-\u303f・！-／：-＠［-｀｛-･]").match
+_CLOSERS = frozenset(".,!?;:%)]}…”»/،؟।")
+_OPENERS = frozenset("([{$£¥#@¿¡“«/")
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """Cuts text into tokens. Letter case is kept.
+
+    - "words": words and punctuation marks, but single characters in Japanese and Chinese.
+    - "characters": every character, spaces included.
+    - "spaces": whatever stands between spaces, for text that is already split.
+    """
+
+    mode: str = "words"
+
+    def __post_init__(self) -> None:
+        if self.mode not in TOKENIZERS:
+            raise InputError(f"No tokenizer is named {self.mode!r}. Use {', '.join(TOKENIZERS)}.")
+
+    def tokenize(self, text: str) -> list[str]:
+        text = unicodedata.normalize("NFC", text)  # one spelling for é and for が
+        if self.mode == "spaces":
+            return text.split()
+        if self.mode == "characters":
+            return _split_characters(" ".join(text.split()))
+        if "’" in text:
+            text = _CURLY_APOSTROPHE.sub("'", text)
+        # English words repeat, so remember their splits. A Japanese piece is a whole sentence.
+        split = _split_common_piece if text.isascii() else _split_piece
+        return [token for piece in text.split() for token in split(piece)]
+
+    def detokenize(self, tokens: Iterable[str]) -> str:
+        if self.mode == "words":
+            return _join_naturally(list(tokens))
+        return (" " if self.mode == "spaces" else "").join(tokens)
+
+
+def _join_naturally(tokens: list[str]) -> str:
+    """Put spaces between words, but not before a comma, inside brackets or in Japanese."""
+    text: list[str] = []
+    open_quotes: set[str] = set()
+    space_allowed = False
+    for position, token in enumerate(tokens):
+        opens, closes = token in _OPENERS, token in _CLOSERS
+        if token in ("'", '"'):
+            opens = token not in open_quotes and token in tokens[position + 1 :]
+            closes = not opens
+            (open_quotes.add if opens else open_quotes.discard)(token)
+        elif _TAKES_NO_SPACE(token):
+            opens = closes = True
+        text.append(" " + token if space_allowed and not closes else token)
+        space_allowed = not opens
+    return "".join(text)
