@@ -3,7 +3,8 @@
 from minivhred.corpus.dataset import Dataset, Limits, encode_dialogues
 from minivhred.corpus.dialogues import Corpus, Dialogue, ReadOptions, Splits, write_jsonl
 from minivhred.corpus.reading import read_corpus
-from minivhred.corpus.splits import Leaks, find_leaks, split_corpus
+from minivhred.corpus.splits import split_corpus
+from minivhred.corpus.summary import summarize
 from minivhred.corpus.tokenizer import Tokenizer
 from minivhred.corpus.toy import ToyWorld
 from minivhred.corpus.vocabulary import Vocabulary
@@ -12,7 +13,6 @@ __all__ = [
     "Corpus",
     "Dataset",
     "Dialogue",
-    "Leaks",
     "Limits",
     "ReadOptions",
     "Splits",
@@ -20,8 +20,8 @@ __all__ = [
     "ToyWorld",
     "Vocabulary",
     "encode_dialogues",
-    "find_leaks",
     "read_corpus",
     "split_corpus",
+    "summarize",
     "write_jsonl",
 ]

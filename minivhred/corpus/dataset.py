@@ -57,10 +57,12 @@ class Dataset:
         self._window_starts = _starts(window_turns)  # into the turns
 
         self.dialogue_of_window = owner
+        self.uncut_lengths = uncut_lengths  # of each turn, in tokens
         self.turns = len(uncut_lengths)
         self.tokens = len(ids) + self.turns  # the tokens that a model is scored on: one END a turn
         self.window_tokens = np.diff(self._turn_starts[self._window_starts]) + window_turns
         self.unknown_tokens = int(np.count_nonzero(ids == UNKNOWN))
+        self.coverage = 1 - self.unknown_tokens / max(len(ids), 1)  # the share that is known
 
     def __len__(self) -> int:
         return len(self.dialogue_of_window)

@@ -1,23 +1,16 @@
-"""Holding dialogues out, and finding what leaks across the split."""
-
-from dataclasses import dataclass
-from itertools import chain
+"""Holding dialogues out."""
 
 import numpy as np
-import regex
 
 from minivhred.corpus.dialogues import Corpus, Dialogue, Splits, counted
-from minivhred.corpus.tokenizer import UNSPACED
 from minivhred.errors import InputError
 
 HELD_OUT_SHARE = 0.05  # for validation, and again for test
 CLOSED_WORLD_COPIES = 5
-# Shorter turns ("thank you very much") repeat in any corpus, so they are no sign of a leak.
-LONG_TURN_WORDS = 8
-LONG_TURN_CHARACTERS = 20  # of Japanese or Chinese
 
-_find_words = regex.compile(r"\w+").findall
-_find_unspaced = regex.compile(UNSPACED).findall
+
+class TooSmallToSplit(InputError):
+    """Fewer than three distinct dialogues."""
 
 
 def split_corpus(corpus: Corpus, seed: int = 0) -> Splits:
@@ -41,7 +34,7 @@ def split_corpus(corpus: Corpus, seed: int = 0) -> Splits:
 
     count = max(group_of, default=-1) + 1
     if count < 3:
-        raise InputError(
+        raise TooSmallToSplit(
             f"{corpus.name}: {counted(count, 'distinct dialogue')} cannot be split into training, "
             "validation and test sets. Add dialogues, or name a second corpus with --valid."
         )
@@ -57,36 +50,3 @@ def split_corpus(corpus: Corpus, seed: int = 0) -> Splits:
 def _spelling(dialogue: Dialogue) -> str:
     """The same for two dialogues that differ only in letter case and spacing."""
     return "\n".join("".join(turn.split()) for turn in dialogue).casefold()
-
-
-@dataclass(frozen=True)
-class Leaks:
-    """How much of a held-out set a model could recite from its training set."""
-
-    dialogues: int
-    leaked_dialogues: int  # verbatim
-    long_turns: int
-    leaked_long_turns: int  # ignoring case and punctuation
-
-
-def find_leaks(train: list[Dialogue], held_out: list[Dialogue]) -> Leaks:
-    long_turns = [_words(turn) for turn in chain.from_iterable(held_out) if _is_long(turn)]
-    leaked = set(long_turns).intersection(map(_words, chain.from_iterable(train)))
-    seen = set(map(tuple, train))
-    return Leaks(
-        dialogues=len(held_out),
-        leaked_dialogues=sum(tuple(dialogue) in seen for dialogue in held_out),
-        long_turns=len(long_turns),
-        leaked_long_turns=sum(turn in leaked for turn in long_turns),
-    )
-
-
-def _words(turn: str) -> str:
-    return "".join(_find_words(turn.casefold()))
-
-
-def _is_long(turn: str) -> bool:
-    return (
-        len(_find_words(turn)) >= LONG_TURN_WORDS
-        or len(_find_unspaced(turn)) >= LONG_TURN_CHARACTERS
-    )

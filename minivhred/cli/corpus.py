@@ -1,0 +1,98 @@
+"""Show how a corpus is read: its size, splits, leaks, and whatever is skipped or cut."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import regex
+
+from minivhred.cli.corpus_options import (
+    CORPUS_HELP,
+    DEFAULT_VOCAB_SIZE,
+    add_read_options,
+    add_token_options,
+    read_and_report,
+    report,
+)
+from minivhred.corpus import Limits, Tokenizer, summarize, write_jsonl
+from minivhred.corpus.dialogues import counted
+from minivhred.errors import InputError
+
+SAMPLE_TURNS = 4
+SAMPLE_CHARACTERS = 90
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("corpus", metavar="CORPUS", help=CORPUS_HELP)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument(
+        "--export", metavar="FILE", type=Path, help="write the dialogues, whole, as JSON Lines"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="of the split (default: 0)")
+    add_read_options(parser)
+    add_token_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    corpus = read_and_report(args.corpus, args)
+    limits = Limits(
+        args.max_turn_tokens or Limits.max_turn_tokens, args.max_turns or Limits.max_turns
+    )
+    tokenizer = Tokenizer(args.tokenizer or Tokenizer.mode)
+    summary = summarize(corpus, tokenizer, args.vocab_size or DEFAULT_VOCAB_SIZE, limits, args.seed)
+    report(summary["notices"][len(corpus.notices) :])
+    if args.export is not None:
+        _refuse_to_overwrite(Path(args.corpus), args.export)
+        write_jsonl(corpus.dialogues, args.export)
+        report([f"Wrote {counted(len(corpus.dialogues), 'dialogue')} to {args.export}."])
+    print(json.dumps(summary) if args.json else "\n".join(_describe(summary)))
+    return 0
+
+
+def _refuse_to_overwrite(source: Path, target: Path) -> None:
+    with suppress(OSError):  # no such file yet, or a named corpus: nothing to lose
+        target = target.resolve(strict=True)
+        if any(map(source.expanduser().samefile, (target, *target.parents))):
+            raise InputError(f"{target}: is part of the corpus. Give --export another file.")
+
+
+def _describe(summary: dict[str, Any]) -> Iterator[str]:
+    def spread(key: str, unit: str) -> str:
+        return "{}: median {median:,}, 95% up to {p95:,}, most {max:,}".format(unit, **summary[key])
+
+    sides = summary["splits"]
+    sizes = ", ".join(f"{side['dialogues']:,} {name}" for name, side in sides.items())
+    rows = {
+        "Corpus": summary["name"],
+        "Format": summary["format"],
+        "Dialogues": f"{summary['dialogues']:,}",
+        "Turns": f"{summary['turns']:,} ({spread('turns_per_dialogue', 'a dialogue')})",
+        "Tokens": f"{summary['tokens']:,} ({spread('tokens_per_turn', 'a turn')})",
+        "Vocabulary": f"{summary['vocabulary']:,} of {summary['distinct_tokens']:,} distinct "
+        f"training tokens, which cover {summary['coverage']:.1%} of the text",
+        "Split": (sizes or "none") + (" (official)" if summary["official_split"] else ""),
+    }
+    for name, side in sides.items():
+        if name != "train":
+            share = side["leaked_long_turns"] / max(side["long_turns"], 1)
+            rows[f"{name.title()} leaks"] = (
+                f"{counted(side['leaked_dialogues'], 'dialogue')} and "
+                f"{side['leaked_long_turns']:,} of {side['long_turns']:,} long turns "
+                f"({share:.1%}) are also in training"
+            )
+    yield from (f"{label:<13}{value}" for label, value in rows.items())
+
+    tokenizer = Tokenizer(summary["tokenizer"])
+    for dialogue in summary["samples"]:
+        yield f"\nA dialogue of {counted(len(dialogue), 'turn')}:"
+        yield from (f"  - {_one_line(turn)}" for turn in dialogue[:SAMPLE_TURNS])
+        yield f"  First turn's tokens: {_one_line('|'.join(tokenizer.tokenize(dialogue[0])))}"
+
+
+def _one_line(text: str) -> str:
+    """Short, and free of control characters, which a terminal would obey."""
+    text = regex.sub(r"[\s\p{Cc}]+", " ", text)
+    return text if len(text) <= SAMPLE_CHARACTERS else text[: SAMPLE_CHARACTERS - 3] + "..."
