@@ -1,0 +1,96 @@
+"""NumPy or CuPy. Code asks an array for its module, so one source runs on either device."""
+
+import dataclasses
+import importlib
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from minivhred.errors import InputError
+
+__all__ = ["Array", "array_module", "device_module", "to_device", "to_host"]
+
+Array: TypeAlias = Any  # a numpy.ndarray or a cupy.ndarray
+Tree = TypeVar("Tree")  # an array, or tuples, lists and dataclasses that hold arrays
+
+DEVICES = ("cpu", "cuda")
+ALIGNMENT = 256  # bytes; what the GPU's own allocator gives
+BLOCK_BYTES = 256 * 1024  # fits in a processor core's own cache
+
+
+def array_module(x: Array) -> ModuleType:
+    """`numpy` for an array on the host, `cupy` for one on the GPU."""
+    return np if isinstance(x, (np.ndarray, np.generic)) else importlib.import_module("cupy")
+
+
+def device_module(device: str) -> ModuleType:
+    """The array module for "cpu" or "cuda", or an error that says what is missing."""
+    if device not in DEVICES:
+        raise InputError(f"There is no device {device!r}. Choose cpu or cuda.")
+    if device == "cpu":
+        return np
+    try:
+        cupy = importlib.import_module("cupy")
+    except ImportError as error:
+        raise InputError(
+            "The cuda device needs CuPy, which is not installed. Run `pip install cupy-cuda12x` "
+            "(cupy-cuda13x for CUDA 13), or use --device cpu."
+        ) from error
+    try:
+        if cupy.cuda.runtime.getDeviceCount() == 0:
+            raise RuntimeError("no device is visible")
+    except RuntimeError as error:
+        raise InputError(
+            f"CuPy finds no usable NVIDIA GPU ({error}). Check the driver with `nvidia-smi`, "
+            "or use --device cpu."
+        ) from error
+    return cupy
+
+
+def row_blocks(x: Array) -> list[slice]:
+    """Slices of x's rows, each small enough to stay in the cache through several passes.
+
+    A GPU prefers one large job, so there it is a single slice.
+    """
+    if array_module(x) is not np:
+        return [slice(None)]
+    rows = max(1, BLOCK_BYTES * len(x) // x.nbytes)
+    return [slice(start, start + rows) for start in range(0, len(x), rows)]
+
+
+def to_host(x: Array) -> Array:
+    """The array as a NumPy array. For an array on the GPU, this waits for the device."""
+    return x if array_module(x) is np else x.get()
+
+
+def to_device(tree: Tree, xp: ModuleType) -> Tree:
+    """Move every host array in `tree` to the device of the module `xp`.
+
+    Each transfer has a fixed cost, so the arrays travel together, as one block of bytes.
+    """
+    if xp is np:
+        return tree
+    arrays: dict[int, Array] = {}
+    map_arrays(lambda x: arrays.setdefault(id(x), x), tree)
+    starts = np.cumsum([0] + [x.nbytes + -x.nbytes % ALIGNMENT for x in arrays.values()]).tolist()
+    spans = {key: slice(at, at + x.nbytes) for (key, x), at in zip(arrays.items(), starts)}
+    block = np.zeros(starts[-1], np.uint8)
+    for key, x in arrays.items():
+        block[spans[key]] = np.frombuffer(x.tobytes(), np.uint8)
+    moved = xp.asarray(block)
+    return map_arrays(lambda x: moved[spans[id(x)]].view(x.dtype).reshape(x.shape), tree)
+
+
+def map_arrays(function: Callable[[Array], Array], tree: Any) -> Any:
+    """A copy of `tree` with `function` applied to each host array in it."""
+    if isinstance(tree, np.ndarray):
+        return function(tree)
+    if isinstance(tree, (tuple, list)):
+        items = [map_arrays(function, item) for item in tree]
+        return type(tree)(*items) if hasattr(tree, "_fields") else type(tree)(items)
+    if dataclasses.is_dataclass(tree) and not isinstance(tree, type):
+        fields = {name: map_arrays(function, value) for name, value in vars(tree).items()}
+        return dataclasses.replace(tree, **fields)
+    return tree

@@ -1,0 +1,152 @@
+"""Choosing words: greedy, sampling and beam search, over one step interface.
+
+The model runs on its own device. The choices are made on the host, so a seed gives one reply.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from minivhred.backend import Array, array_module, to_host
+from minivhred.errors import require
+from minivhred.layers import log_softmax, softmax
+from minivhred.layers.cells import State
+from minivhred.symbols import END, START, UNKNOWN
+
+__all__ = ["Decoding", "Stepper", "decode", "sampling_probabilities"]
+
+METHODS = ("greedy", "sample", "beam")
+WIDEST_BEAM = 1000
+LONGEST_REPLY = 10_000
+
+
+class Stepper(Protocol):
+    """Anything that can be decoded. Each array of the state has a row for each reply."""
+
+    def step(self, ids: Array, state: State) -> tuple[Array, State]:
+        """From the last tokens (B,) to the next tokens' logits (B, V) and the new state."""
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How words are chosen."""
+
+    method: str = "beam"
+    temperature: float = 1.0  # sampling: below 1 is safer, above 1 is wilder
+    top_k: int = 0  # sampling: keep the k likeliest words; 0 keeps all
+    top_p: float = 1.0  # sampling: keep the fewest words that hold this much probability
+    beam_width: int = 5
+    length_penalty: float = 1.0  # beam: rank by log P / tokens ** this; 0 seeks the mode
+    no_repeat: int = 4  # no run of this many tokens comes twice in a reply; 0 allows it
+    max_tokens: int = 50
+
+    def __post_init__(self) -> None:
+        rules = {
+            f"--decode must be one of {', '.join(METHODS)}": self.method in METHODS,
+            "--temperature must be a number above 0": 0 < self.temperature < math.inf,
+            "--top-k must be 0 or more": self.top_k >= 0,
+            "--top-p must be above 0 and at most 1": 0 < self.top_p <= 1,
+            f"--beam-width must be from 1 to {WIDEST_BEAM}": 1 <= self.beam_width <= WIDEST_BEAM,
+            "--length-penalty must be from 0 to 10": 0 <= self.length_penalty <= 10,
+            "--no-repeat must be 0 or more": self.no_repeat >= 0,
+            f"--max-tokens must be from 1 to {LONGEST_REPLY}": 1
+            <= self.max_tokens
+            <= LONGEST_REPLY,
+        }
+        require(rules)
+
+
+def decode(
+    model: Stepper, state: State, decoding: Decoding, rng: np.random.Generator
+) -> list[list[int]]:
+    """One reply for each row of `state`, as token ids without END."""
+    if decoding.method == "beam":
+        rows = range(len(state[0]))
+        return [_beam_search(model, _take(state, [row]), decoding) for row in rows]
+    replies: list[list[int]] = [[] for _ in range(len(state[0]))]
+    growing = replies
+    while growing:
+        log_p, state = _next_words(model, state, growing, decoding)
+        if decoding.method == "greedy":
+            ids = log_p.argmax(axis=1)
+        else:
+            cumulative = sampling_probabilities(log_p, decoding).cumsum(axis=1)
+            ids = (cumulative <= rng.random((len(log_p), 1)) * cumulative[:, -1:]).sum(axis=1)
+        going_on = np.flatnonzero(ids != END)
+        for row in going_on:
+            growing[row].append(int(ids[row]))
+        growing, state = [growing[row] for row in going_on], _take(state, going_on)
+    return replies
+
+
+def sampling_probabilities(logits: Array, decoding: Decoding) -> Array:
+    """(B, V) -> (B, V): what is left after the temperature, then top-k, then top-p."""
+    shifted = logits.astype(np.float64) - logits.max(axis=1, keepdims=True)
+    with np.errstate(over="ignore"):  # a tiny temperature sends the others to -inf, rightly
+        p = softmax(shifted / decoding.temperature)
+    if decoding.top_k == 0 and decoding.top_p == 1:
+        return p
+    order = np.argsort(-p, axis=1, kind="stable")
+    ranked = np.take_along_axis(p, order, axis=1)
+    if decoding.top_k:
+        ranked[:, decoding.top_k :] = 0
+    likelier = ranked.cumsum(axis=1) - ranked  # the mass of the words ranked above each word
+    ranked[likelier >= decoding.top_p * ranked.sum(axis=1, keepdims=True)] = 0
+    np.put_along_axis(p, order, ranked, axis=1)
+    return p / p.sum(axis=1, keepdims=True)
+
+
+def _beam_search(model: Stepper, state: State, decoding: Decoding) -> list[int]:
+    """Keep the likeliest beginnings. Each one that ends gives up its place in the beam."""
+    beams: list[list[int]] = [[]]
+    scores = np.zeros(1, np.float32)  # each beam's log-probability
+    finished: list[tuple[float, list[int]]] = []
+    while beams:
+        log_p, state = _next_words(model, state, beams, decoding)
+        totals = scores[:, None] + log_p  # (beams, V)
+        parents, ids = _largest(totals, decoding.beam_width - len(finished))
+        for parent in parents[ids == END]:
+            tokens = len(beams[parent]) + 1
+            finished.append((totals[parent, END] / tokens**decoding.length_penalty, beams[parent]))
+        parents, ids = parents[ids != END], ids[ids != END]
+        beams = [[*beams[parent], word] for parent, word in zip(parents, ids.tolist())]
+        scores, state = totals[parents, ids], _take(state, parents)  # states follow their beams
+    return max(finished)[1]
+
+
+def _largest(totals: Array, count: int) -> tuple[Array, Array]:
+    """The rows and columns of the `count` largest entries that are not forbidden."""
+    flat = totals.reshape(-1)
+    best = np.argpartition(flat, -min(count, len(flat)))[-count:]
+    return np.divmod(best[flat[best] > -np.inf], totals.shape[1])
+
+
+def _next_words(
+    model: Stepper, state: State, replies: list[list[int]], decoding: Decoding
+) -> tuple[Array, State]:
+    """Log-probabilities (B, V) of what follows each reply, with -inf for what is forbidden."""
+    last = array_module(state[0]).asarray([reply[-1] if reply else START for reply in replies])
+    logits, state = model.step(last, state)
+    log_p = log_softmax(to_host(logits))
+    log_p[:, [UNKNOWN, START]] = -np.inf
+    for row, reply in enumerate(replies):
+        if not reply:
+            log_p[row, END] = -np.inf
+        elif len(reply) == decoding.max_tokens:
+            log_p[row, END + 1 :] = -np.inf
+        elif decoding.no_repeat:
+            log_p[row, _repeats(reply, decoding.no_repeat)] = -np.inf
+    return log_p, state
+
+
+def _repeats(reply: list[int], n: int) -> list[int]:
+    """The words that would complete a run of n tokens which the reply already holds."""
+    tail = reply[len(reply) - n + 1 :]
+    return [reply[i] for i in range(n - 1, len(reply)) if reply[i - n + 1 : i] == tail]
+
+
+def _take(state: State, rows: Array) -> State:
+    index = array_module(state[0]).asarray(rows)
+    return tuple(part[index] for part in state)

@@ -1,0 +1,149 @@
+"""A gradient check for every layer and model in the library.
+
+Every axis has its own size, lengths are ragged and ids repeat, so that a slip cannot hide.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from minivhred import layers, models
+from minivhred.backend import Array
+from minivhred.gradcheck.checker import GradientReport, check_gradients
+from minivhred.layers import Gaussian
+from minivhred.layers.base import normal
+from minivhred.layers.cells import CELLS
+from minivhred.models import Architecture, Terms, build_model
+from minivhred.models.build import MODELS
+from minivhred.packing import Packing
+
+DIALOGUES = [
+    [[3, 4, 4, 9], [5], [6, 3, 0]],
+    [[7, 7]],
+    [[10, 3], [4, 8, 9, 3, 3], [5, 6], [8]],
+]
+TINY = Architecture(model="hred", vocabulary=11, embed=4, hidden=5, latent=2)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A layer, and the arguments to check it with."""
+
+    name: str
+    layer: Any
+    inputs: tuple[Any, ...]
+    keywords: dict[str, Any] = field(default_factory=dict)
+
+    def check(self, seed: int = 0, device: str = "cpu") -> GradientReport:
+        return check_gradients(self.layer, *self.inputs, seed=seed, device=device, **self.keywords)
+
+
+def library_cases(seed: int = 0) -> list[Case]:
+    rng = np.random.default_rng(seed)
+
+    def x(*shape: int) -> Array:
+        return rng.normal(size=shape)
+
+    return [*_plain(x, rng), *_recurrent(x, rng), *_latent(x, rng), *_parts(x, rng), *_models(rng)]
+
+
+def _case(layer: Any, *inputs: Any, note: str = "", **keywords: Any) -> Case:
+    return Case(type(layer).__name__ + (f" ({note})" if note else ""), layer, inputs, keywords)
+
+
+def _plain(x: Callable[..., Array], rng: np.random.Generator) -> list[Case]:
+    ids = np.array([2, 0, 5, 2, 2])
+    real = np.arange(6) < np.array([[6], [2]])
+    return [
+        _case(layers.Linear(3, 4, rng), x(5, 3)),
+        _case(layers.Embedding(7, 3, rng), ids),
+        _case(layers.Tanh(), x(5, 3)),
+        _case(layers.Sigmoid(), x(5, 3)),
+        _case(layers.Softplus(), x(5, 3)),
+        _case(layers.Chain(layers.Linear(3, 4, rng), layers.Tanh()), x(5, 3)),
+        _case(layers.Softmax(), x(5, 3)),
+        _case(layers.SoftmaxCrossEntropy(), x(5, 7), ids),
+        _case(layers.SoftmaxOutput(normal((7, 3), 1, rng)), x(5, 3), ids),
+        _case(layers.Dropout(0.3), x(5, 3), rng.random((5, 3)) > 0.3),
+        _case(layers.Attention(4, 5, rng), x(2, 3, 4), x(2, 6, 5), real),
+    ]
+
+
+def _recurrent(x: Callable[..., Array], rng: np.random.Generator) -> list[Case]:
+    packing = Packing.of([2, 1, 4, 2, 3])  # 5 sequences in 12 rows
+
+    def rnn(cell: str, inputs: int = 2) -> layers.Recurrent:
+        return layers.Recurrent(CELLS[cell](), inputs, 3, rng)
+
+    cases = []
+    for name, cell in CELLS.items():
+        ax, ah = (tuple(x(5, 3) for _ in cell.gates) for _ in range(2))
+        cases.append(_case(cell(), ax, ah, tuple(x(5, 3) for _ in cell.states)))
+        cases.append(_case(rnn(name), x(12, 2), packing, x(5, 3), note=name))
+    return [
+        *cases,
+        _case(layers.Stack([rnn("gru"), rnn("lstm", 3)]), x(12, 2), packing, x(5, 3)),
+        _case(layers.Bidirectional(rnn("gru"), rnn("gru")), x(12, 2), packing),
+        _case(layers.LastState(), x(12, 3), packing),
+        _case(layers.BothEnds(), x(12, 6), packing),
+        _case(models.Context(rnn("gru")), x(12, 2), packing),
+    ]
+
+
+def _latent(x: Callable[..., Array], rng: np.random.Generator) -> list[Case]:
+    def gaussian() -> Gaussian:
+        return Gaussian(x(5, 2), rng.uniform(0.3, 2, (5, 2)))
+
+    terms = Terms(x(5), rng.uniform(0.6, 1, (5, 2)))  # from 1.2 to 2 nats of KL a turn
+    return [
+        _case(layers.GaussianHead(3, 4, 2, rng), x(5, 3)),
+        _case(layers.Reparameterize(), gaussian(), eps=x(5, 2)),
+        _case(layers.GaussianKL(), gaussian(), gaussian()),
+        _case(models.Objective(), Terms(x(5)), 17, note="no KL"),
+        _case(models.Objective(0.7, 1.1), terms, 17, note="KL charged"),
+        _case(models.Objective(0.7, 2.1), terms, 17, note="KL free"),
+    ]
+
+
+def _parts(x: Callable[..., Array], rng: np.random.Generator) -> list[Case]:
+    model = build_model(replace(TINY, dropout=0.3), rng)
+    batch = model.batch(DIALOGUES)
+    noise, speaker, readout = (
+        model.draw_noise(batch, rng),
+        model.decoder.speaker,
+        model.decoder.readout,
+    )
+    u, N = x(len(batch.turns.packing), TINY.hidden), len(batch.inputs)
+    bag_of_words = models.BagOfWordsDecoder(speaker, readout, 0.6, rng)
+    return [
+        _case(model.encoder, batch.turns, noise.encoder),
+        _case(speaker, u, batch, noise.decoder),
+        _case(readout, x(N, TINY.hidden), x(N, TINY.embed), batch.turns, noise.readout),
+        _case(model.decoder, u, batch, noise),
+        _case(bag_of_words, u, batch, noise),
+    ]
+
+
+def _models(rng: np.random.Generator) -> list[Case]:
+    strong = replace(TINY, layers=2, bidirectional=True, tied=True, dropout=0.3)
+    described = [(cell, replace(TINY, model=m, cell=cell)) for m in MODELS for cell in CELLS]
+    described += [
+        ("stacked, bidirectional, tied, dropout", replace(strong, model=m)) for m in MODELS
+    ]
+    described += [
+        ("joined turns", replace(TINY, model="seq2seq", context_turns=2)),
+        ("lstm", replace(TINY, model="seq2seq", attention=True, cell="lstm")),
+        (
+            "stacked, joined turns",
+            replace(strong, model="seq2seq", attention=True, context_turns=2),
+        ),
+        ("bag of words", replace(TINY, model="vhred", bag_of_words=0.6)),
+    ]
+    cases = []
+    for note, architecture in described:
+        model = build_model(architecture, rng)
+        batch = model.batch(DIALOGUES)
+        cases.append(_case(model, batch, model.draw_noise(batch, rng), note=note, directions=3))
+    return cases

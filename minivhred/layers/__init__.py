@@ -1,0 +1,51 @@
+"""Layers, each with a forward and a backward pass written by hand. Begin with `base`."""
+
+from minivhred.layers.activations import Sigmoid, Softplus, Tanh, sigmoid, softplus
+from minivhred.layers.attention import Attention
+from minivhred.layers.base import Cache, Layer, Parameter
+from minivhred.layers.bidirectional import Bidirectional
+from minivhred.layers.cells import Cell, GRUCell, LSTMCell, TanhCell
+from minivhred.layers.chain import Chain
+from minivhred.layers.dropout import Dropout
+from minivhred.layers.embedding import Embedding
+from minivhred.layers.gaussian import Gaussian, GaussianHead, GaussianKL, Reparameterize
+from minivhred.layers.linear import Linear
+from minivhred.layers.output import SoftmaxOutput
+from minivhred.layers.pooling import BothEnds, LastState
+from minivhred.layers.recurrent import Recurrent
+from minivhred.layers.softmax import Softmax, SoftmaxCrossEntropy, log_softmax, softmax
+from minivhred.layers.stack import Stack
+
+__all__ = [
+    "Attention",
+    "Bidirectional",
+    "BothEnds",
+    "Cache",
+    "Cell",
+    "Chain",
+    "Dropout",
+    "Embedding",
+    "GRUCell",
+    "Gaussian",
+    "GaussianHead",
+    "GaussianKL",
+    "LSTMCell",
+    "LastState",
+    "Layer",
+    "Linear",
+    "Parameter",
+    "Recurrent",
+    "Reparameterize",
+    "Sigmoid",
+    "Softmax",
+    "SoftmaxCrossEntropy",
+    "SoftmaxOutput",
+    "Softplus",
+    "Stack",
+    "Tanh",
+    "TanhCell",
+    "log_softmax",
+    "sigmoid",
+    "softmax",
+    "softplus",
+]

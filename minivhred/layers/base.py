@@ -1,0 +1,77 @@
+"""What all layers share.
+
+    y, cache = layer.forward(x)       # leaves no state on the layer
+    dx = layer.backward(dy, cache)    # adds into each Parameter.grad; changes neither argument
+
+`dx` is short for the gradient of the loss with respect to `x`.
+"""
+
+from collections.abc import Iterator
+from types import SimpleNamespace
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from minivhred.backend import Array, array_module, device_module, to_host
+
+AnyLayer = TypeVar("AnyLayer", bound="Layer")
+
+
+class Cache(SimpleNamespace):
+    """What a forward pass keeps for its backward pass, by name."""
+
+
+class Parameter:
+    """An array to learn, and the gradient added up for it so far."""
+
+    def __init__(self, value: Array) -> None:
+        self.value = value
+        self.grad = array_module(value).zeros_like(value)
+
+
+class Layer:
+    """A forward pass, its backward pass, and the parameters and layers that they use."""
+
+    def parameters(self) -> dict[str, Parameter]:
+        """Every parameter by name, such as "encoder.rnn.Wh". A shared one is listed once."""
+        found: dict[int, tuple[str, Parameter]] = {}
+        for name, parameter in _walk(self, ()):
+            found.setdefault(id(parameter), (name, parameter))
+        return dict(found.values())
+
+    def zero_grad(self) -> None:
+        for parameter in self.parameters().values():
+            parameter.grad.fill(0)
+
+    def to(self: AnyLayer, device: str | None = None, dtype: DTypeLike | None = None) -> AnyLayer:
+        """Move the parameters to "cpu" or "cuda", or change their type. Clears the gradients."""
+        for parameter in self.parameters().values():
+            xp = device_module(device) if device else array_module(parameter.value)
+            value = to_host(parameter.value).astype(dtype or parameter.value.dtype, order="C")
+            parameter.value = xp.asarray(value)
+            parameter.grad = xp.zeros_like(parameter.value)
+        return self
+
+
+def _walk(item: Any, path: tuple[str, ...]) -> Iterator[tuple[str, Parameter]]:
+    if isinstance(item, Parameter):
+        yield ".".join(path), item
+    elif isinstance(item, (Layer, list, tuple)):
+        for key, child in vars(item).items() if isinstance(item, Layer) else enumerate(item):
+            yield from _walk(child, (*path, str(key)))
+
+
+def zeros(*shape: int) -> Parameter:
+    return Parameter(np.zeros(shape, np.float32))
+
+
+def normal(shape: tuple[int, ...], std: float, rng: np.random.Generator) -> Parameter:
+    return Parameter(rng.normal(0, std, shape).astype(np.float32))
+
+
+def orthogonal(size: int, blocks: int, rng: np.random.Generator) -> Parameter:
+    """(size, blocks * size): square blocks that keep a vector's length, step after step."""
+    squares = [np.linalg.qr(rng.normal(size=(size, size))) for _ in range(blocks)]
+    uniform = [q * np.sign(np.diag(r)) for q, r in squares]  # QR alone favours some signs
+    return Parameter(np.hstack(uniform).astype(np.float32, order="C"))

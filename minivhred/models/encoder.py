@@ -1,0 +1,43 @@
+"""The encoder: a sequence of tokens becomes a vector."""
+
+from minivhred.backend import Array
+from minivhred.batch import Tokens
+from minivhred.layers import (
+    Bidirectional,
+    BothEnds,
+    Cache,
+    Dropout,
+    Embedding,
+    LastState,
+    Layer,
+    Recurrent,
+    Stack,
+)
+
+
+class Encoder(Layer):
+    """Gives the state at every token, h (N, H), and a summary of each sequence, e (U, H)."""
+
+    def __init__(
+        self, embedding: Embedding, rnn: Recurrent | Stack | Bidirectional, dropout: float = 0
+    ) -> None:
+        self.embedding = embedding
+        self.dropout = Dropout(dropout)
+        self.rnn = rnn
+        self.pooling = BothEnds() if isinstance(rnn, Bidirectional) else LastState()
+        self.size = rnn.size
+
+    def forward(self, tokens: Tokens, keep: Array = None) -> tuple[tuple[Array, Array], Cache]:
+        x, embedding = self.embedding.forward(tokens.ids)  # (N, E)
+        x, dropout = self.dropout.forward(x, keep)
+        h, rnn = self.rnn.forward(x, tokens.packing)  # (N, H)
+        e, pooling = self.pooling.forward(h, tokens.packing)  # (U, H)
+        return (h, e), Cache(embedding=embedding, dropout=dropout, rnn=rnn, pooling=pooling)
+
+    def backward(self, doutputs: tuple[Array, Array], cache: Cache) -> None:
+        """Takes (dh, de). A model that uses only e passes 0 for dh."""
+        dh, de = doutputs
+        dh = dh + self.pooling.backward(de, cache.pooling)
+        dx, _ = self.rnn.backward(dh, cache.rnn)
+        dx = self.dropout.backward(dx, cache.dropout)
+        self.embedding.backward(dx, cache.embedding)

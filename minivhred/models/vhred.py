@@ -1,0 +1,74 @@
+"""VHRED (Serban et al., 2017): HRED plus a latent variable z, which chooses what a turn says.
+
+    p = Prior(c_{n-1})               what might be said next
+    q = Posterior(c_{n-1}, e_n)      what was said: it has seen the turn
+    z ~ q in training, and z ~ p in generation
+    w_n ~ Decoder(c_{n-1}, z)
+
+z never enters the context RNN, so the lower bound splits by turn: log P(w_n) ≥ -(E[nll] + KL).
+"""
+
+from minivhred.backend import Array
+from minivhred.batch import Batch, Noise
+from minivhred.layers import Cache, Gaussian, GaussianHead, GaussianKL, Reparameterize
+from minivhred.layers.cells import State
+from minivhred.models.base import DialogueModel, Terms
+from minivhred.models.context import Context
+from minivhred.models.decoder import Decoder
+from minivhred.models.encoder import Encoder
+
+
+class VHRED(DialogueModel):
+    """The latent variable hierarchical recurrent encoder-decoder."""
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        context: Context,
+        prior: GaussianHead,
+        posterior: GaussianHead,
+        decoder: Decoder,
+    ) -> None:
+        self.encoder = encoder
+        self.context = context
+        self.prior = prior
+        self.posterior = posterior
+        self.sample = Reparameterize()
+        self.kl = GaussianKL()
+        self.decoder = decoder
+        self.latent = prior.size
+
+    def forward(self, batch: Batch, noise: Noise) -> tuple[Terms, Cache]:
+        cache = Cache()
+        (_, e), cache.encoder = self.encoder.forward(batch.turns, noise.encoder)  # (U, H)
+        c, cache.context = self.context.forward(e, batch.dialogues)  # (U, H)
+        p, cache.prior = self.prior.forward(c)
+        q, cache.posterior = self.posterior.forward(self.xp.hstack([c, e]))
+        kl, cache.kl = self.kl.forward(q, p)  # (U, Z)
+        z, cache.sample = self.sample.forward(q, noise.eps)  # (U, Z)
+        nll, cache.decoder = self.decoder.forward(self.xp.hstack([c, z]), batch, noise)  # (U,)
+        return Terms(nll, kl), cache
+
+    def backward(self, dterms: Terms, cache: Cache) -> None:
+        H = self.context.size
+        du = self.decoder.backward(dterms.nll, cache.decoder)
+        dc_decoder, dz = du[:, :H], du[:, H:]
+        dq_z = self.sample.backward(dz, cache.sample)
+        dq_kl, dp = self.kl.backward(dterms.kl, cache.kl)
+        dq = Gaussian(dq_z.mean + dq_kl.mean, dq_z.variance + dq_kl.variance)  # q was used twice
+        dboth = self.posterior.backward(dq, cache.posterior)
+        dc_posterior, de_posterior = dboth[:, :H], dboth[:, H:]
+        dc_prior = self.prior.backward(dp, cache.prior)  # the prior learns from the KL alone
+        de_context = self.context.backward(dc_decoder + dc_posterior + dc_prior, cache.context)
+        self.encoder.backward((0, de_context + de_posterior), cache.encoder)
+
+    def start(self, batch: Batch, turns: Array, eps: Array) -> State:
+        c, p, _ = self.infer(batch)
+        z, _ = self.sample.forward(Gaussian(p.mean[turns], p.variance[turns]), eps)
+        return self.decoder.speaker.start(self.xp.hstack([c[turns], z]))
+
+    def infer(self, batch: Batch) -> tuple[Array, Gaussian, Gaussian]:
+        """Each turn's context c, prior p and posterior q: all that comes before z is drawn."""
+        (_, e), _ = self.encoder.forward(batch.turns)
+        c, _ = self.context.forward(e, batch.dialogues)
+        return c, self.prior.forward(c)[0], self.posterior.forward(self.xp.hstack([c, e]))[0]

@@ -1,0 +1,17 @@
+"""Optimizers, schedules and the training loop."""
+
+from minivhred.training.optimizers import SGD, Adam, clip_gradients, gradient_norm
+from minivhred.training.recipe import Recipe
+from minivhred.training.trainer import DivergedError, Trainer
+from minivhred.training.warm_start import warm_start
+
+__all__ = [
+    "SGD",
+    "Adam",
+    "DivergedError",
+    "Recipe",
+    "Trainer",
+    "clip_gradients",
+    "gradient_norm",
+    "warm_start",
+]

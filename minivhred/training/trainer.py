@@ -1,0 +1,192 @@
+"""The training loop, in memory."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from minivhred.backend import to_device, to_host
+from minivhred.batch import Dialogues
+from minivhred.batching import count_tokens, group
+from minivhred.errors import InputError, require
+from minivhred.evaluation import score
+from minivhred.models import DialogueModel, Objective
+from minivhred.training.allocator import keep_freed_memory
+from minivhred.training.optimizers import OPTIMIZERS, clip_gradients, gradient_norm
+from minivhred.training.recipe import Recipe
+
+VALID_TOKENS = 30_000  # validation reads a fixed sample of about this size, to stay quick
+LONGEST_STEP = 60  # seconds; a longer one means that the computer slept
+ORDER, NOISE = 1, 2  # streams of random numbers
+
+
+class DivergedError(InputError):
+    """The loss or its gradient is not a finite number."""
+
+
+@dataclass
+class Progress:
+    """How far training has come. With the weights and the optimizer, it is all a resume needs.
+
+    There is no random state to keep: each step seeds a generator from its own number.
+    """
+
+    step: int = 0
+    epoch: int = 0
+    batch: int = 0  # within the epoch
+    seconds: float = 0.0
+    total_tokens: int = 0
+    # Sums since the last validation:
+    nll: float = 0.0
+    kl: float = 0.0
+    tokens: int = 0
+    turns: int = 0
+    history: list[dict[str, float]] = field(default_factory=list)  # a row for each validation
+
+
+class Trainer:
+    """Trains `model` on `train`, and now and then scores it on `valid`."""
+
+    def __init__(
+        self, model: DialogueModel, train: Dialogues, valid: Dialogues, recipe: Recipe
+    ) -> None:
+        keep_freed_memory()
+        self.model, self.recipe = model, recipe
+        self.progress = Progress()
+        frozen = model.encoder.embedding.W if recipe.freeze_embedding else None
+        learned = {name: p for name, p in model.parameters().items() if p is not frozen}
+        self.optimizer = OPTIMIZERS[recipe.optimizer](learned)
+        self._train = train
+        self._tokens = [count_tokens(train[i]) for i in range(len(train))]
+        require(
+            {
+                "Training needs dialogues to learn from and to validate on": len(train) * len(valid)
+                > 0
+            }
+        )
+        if max(self._tokens) > recipe.max_batch_tokens:
+            raise InputError(
+                f"One dialogue has {max(self._tokens):,} tokens, and a batch may hold "
+                f"{recipe.max_batch_tokens:,}. Lower --max-turns or --max-turn-tokens, "
+                "or raise --max-batch-tokens."
+            )
+        self._epoch: tuple[int, list[list[int]]] = (-1, [])
+        valid_tokens = [count_tokens(valid[i]) for i in range(len(valid))]
+        stride = math.ceil(sum(valid_tokens) / VALID_TOKENS)
+        self._valid = [valid[i] for i in range(0, len(valid), stride)]
+        self._validate_every = self._choose_interval(sum(valid_tokens[::stride]))
+
+    @property
+    def done(self) -> float:
+        """The share of the run that is over, from 0 to 1."""
+        recipe, progress = self.recipe, self.progress
+        if recipe.minutes:
+            return min(1.0, progress.seconds / (60 * recipe.minutes))
+        if recipe.epochs:
+            return (progress.epoch + progress.batch / len(self._batches())) / recipe.epochs
+        assert recipe.steps
+        return progress.step / recipe.steps
+
+    def fit(self) -> list[dict[str, float]]:
+        """Train to the end, and return the history."""
+        for _ in self.steps():
+            pass
+        return self.progress.history
+
+    def steps(self) -> Iterator[bool]:
+        """Train to the end, pausing after each step to say whether it was validated."""
+        progress, clock = self.progress, time.monotonic()
+        while self.done < 1:
+            self.step()
+            before, clock = clock, time.monotonic()
+            progress.seconds += min(clock - before, LONGEST_STEP)
+            due = progress.step % self._validate_every == 0 or self.done == 1
+            if due:
+                self._validate()
+            yield due
+
+    def step(self) -> None:
+        """Learn from the next batch."""
+        progress = self.progress
+        nll, kl, norm, tokens, turns = self.gradient()
+        clip_gradients(self.optimizer.parameters.values(), norm, self.recipe.clip)
+        with np.errstate(all="ignore"):  # the next loss reports an overflow
+            self.optimizer.step(self.recipe.rate(self.done))
+        progress.step += 1
+        progress.batch += 1
+        if progress.batch == len(self._batches()):
+            progress.epoch, progress.batch = progress.epoch + 1, 0
+        progress.nll += nll
+        progress.kl += kl
+        progress.turns += turns
+        progress.tokens += tokens
+        progress.total_tokens += tokens
+
+    def gradient(self) -> tuple[float, float, float, int, int]:
+        """Fill each `grad` from the next batch. Return its nll, KL, norm, tokens and turns."""
+        model, recipe, xp = self.model, self.recipe, self.model.xp
+        rng = np.random.default_rng([recipe.seed, NOISE, self.progress.step])
+        batch = model.batch([self._train[i] for i in self._batches()[self.progress.batch]])
+        if recipe.word_drop:
+            batch = batch.drop_words(recipe.word_drop, rng)
+        batch, noise = to_device((batch, model.draw_noise(batch, rng)), xp)  # the one transfer
+        objective = Objective(recipe.beta(self.done), recipe.free_nats)
+
+        with np.errstate(all="ignore"):  # one check below catches every overflow
+            model.zero_grad()
+            terms, model_cache = model.forward(batch, noise)
+            _, objective_cache = objective.forward(terms, len(batch.inputs))
+            model.backward(objective.backward(1.0, objective_cache), model_cache)
+
+            nll = terms.nll.sum()
+            kl = 0 * nll if terms.kl is None else terms.kl.sum()
+            norm = gradient_norm(self.optimizer.parameters.values())
+        nll, kl, norm = to_host(xp.stack([nll, kl, norm])).tolist()  # the one wait
+        self._require_finite(nll + kl + norm)
+        return nll, kl, norm, len(batch.inputs), len(terms.nll)
+
+    def _batches(self) -> list[list[int]]:
+        """This epoch's batches, as indices of dialogues."""
+        recipe, epoch = self.recipe, self.progress.epoch
+        if self._epoch[0] != epoch:
+            rng = np.random.default_rng([recipe.seed, ORDER, epoch])
+            order = rng.permutation(len(self._tokens)).tolist()
+            batches = group(order, self._tokens, recipe.batch_size, recipe.max_batch_tokens)
+            self._epoch = (epoch, batches)
+        return self._epoch[1]
+
+    def _choose_interval(self, valid_tokens: int) -> int:
+        """Steps between validations: few enough for a curve, and enough that they cost little."""
+        recipe, per_epoch = self.recipe, len(self._batches())
+        cheap = max(10, round(15 * valid_tokens * per_epoch / sum(self._tokens)))
+        planned = recipe.steps or (recipe.epochs or 0) * per_epoch
+        return min(cheap, max(50, planned // 8)) if planned else cheap
+
+    def _validate(self) -> None:
+        progress = self.progress
+        with np.errstate(all="ignore"):
+            valid = score(self.model, self._valid, samples=1)
+            self._require_finite(valid.bound)
+        progress.history.append(
+            {
+                "step": progress.step,
+                "seconds": progress.seconds,
+                "tokens": progress.total_tokens,
+                "learning_rate": self.recipe.rate(self.done),
+                "beta": self.recipe.beta(self.done),
+                "train_loss": (progress.nll + progress.kl) / progress.tokens,
+                "train_kl": progress.kl / progress.turns,
+                "valid_loss": valid.bound,
+                "valid_kl": valid.kl_per_turn,
+            }
+        )
+        progress.nll = progress.kl = progress.tokens = progress.turns = 0
+
+    def _require_finite(self, loss: float) -> None:
+        if not math.isfinite(loss):
+            raise DivergedError(
+                f"The loss is not finite after step {self.progress.step}. Train again with a lower "
+                f"--learning-rate (it was {self.recipe.learning_rate:g}) or a lower --clip."
+            )
