@@ -77,12 +77,11 @@ def _describe(summary: dict[str, Any]) -> Iterator[str]:
     }
     for name, side in sides.items():
         if name != "train":
-            share = side["leaked_long_turns"] / max(side["long_turns"], 1)
-            rows[f"{name.title()} leaks"] = (
-                f"{counted(side['leaked_dialogues'], 'dialogue')} and "
-                f"{side['leaked_long_turns']:,} of {side['long_turns']:,} long turns "
-                f"({share:.1%}) are also in training"
-            )
+            leaks = f"{side['leaked_dialogues']:,} of {counted(side['dialogues'], 'dialogue')}"
+            if total := side["long_turns"]:
+                share = side["leaked_long_turns"] / total
+                leaks += f" and {share:.1%} of {counted(total, 'long turn')}"
+            rows[f"{name.title()} leaks"] = f"{leaks} are also in training"
     yield from (f"{label:<13}{value}" for label, value in rows.items())
 
     tokenizer = Tokenizer(summary["tokenizer"])

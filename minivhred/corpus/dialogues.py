@@ -45,7 +45,9 @@ class Corpus:
 def write_jsonl(dialogues: Iterable[Dialogue], path: str | Path) -> None:
     """Write the project's own format: `{"turns": [...]}`, a dialogue a line, in UTF-8."""
     try:
-        with Path(path).open("w", encoding="utf-8", newline="\n") as file:
+        with Path(path).open(
+            "w", encoding="utf-8", errors="backslashreplace", newline="\n"
+        ) as file:
             for turns in dialogues:
                 file.write(json.dumps({"turns": turns}, ensure_ascii=False) + "\n")
     except OSError as error:
@@ -57,4 +59,5 @@ def write_jsonl(dialogues: Iterable[Dialogue], path: str | Path) -> None:
 
 def counted(count: int, noun: str) -> str:
     """'1 turn' or '1,024 turns', for notices."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{ending}"

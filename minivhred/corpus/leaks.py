@@ -1,5 +1,6 @@
 """How much of a held-out set a model could recite from its training set."""
 
+import re
 from itertools import chain
 
 import regex
@@ -12,6 +13,7 @@ LONG_TURN_WORDS = 8
 LONG_TURN_CHARACTERS = 20  # of Japanese or Chinese
 
 _find_words = regex.compile(r"\w+").findall
+_NOT_A_LETTER = re.compile(r"\W+")
 _find_unspaced = regex.compile(UNSPACED).findall
 
 
@@ -31,7 +33,7 @@ class LeakFinder:
 
 
 def _letters(turn: str) -> str:
-    return "".join(_find_words(turn.casefold()))
+    return _NOT_A_LETTER.sub("", turn.casefold())
 
 
 def _is_long(turn: str) -> bool:

@@ -34,7 +34,7 @@ def summarize(
             coverage = encode_dialogues(dialogues, tokenizer, vocabulary, limits).coverage
             sides[name] = {"dialogues": len(dialogues), "coverage": coverage}
             sides[name].update(leaks.count(dialogues))
-    count = len(splits.train)
+    shown = [dialogue for dialogue in splits.train if len(dialogue) > 1] or splits.train
     return {
         "name": corpus.name,
         "format": corpus.format,
@@ -50,7 +50,7 @@ def summarize(
         "coverage": whole.coverage,
         "official_split": corpus.official is not None,
         "splits": sides,
-        "samples": [splits.train[index] for index in sorted({count // 3, 2 * count // 3})],
+        "samples": [shown[index] for index in sorted({len(shown) // 3, 2 * len(shown) // 3})],
         "notices": corpus.notices + splits.notices + whole.notices(),
     }
 

@@ -1,5 +1,6 @@
 """Text to tokens and back, with no dictionary."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,9 +22,10 @@ _TAG = r"<[A-Za-z_]++>"  # <email>
 
 _split_characters = regex.compile(_CHARACTER, regex.V1).findall
 _split_piece = regex.compile(f"{_WORD}|{_TAG}|{_CHARACTER}", regex.V1).findall
-_split_common_piece = lru_cache(maxsize=1 << 16)(_split_piece)
+_split_common_piece = lru_cache(maxsize=1 << 16)(_split_piece)  # English words repeat
+_IS_EVERYDAY_JAPANESE = re.compile("[ぁ-ゖァ-ヶー一-鿿々、。！？「」（）…〜～・!?]+").fullmatch
 
-_CURLY_APOSTROPHE = regex.compile(r" ’ (?=(?:s|t|m|d|re|ve|ll)\b)|’")  # DailyDialog has "I ’ m"
+_CURLY_APOSTROPHE = regex.compile(r"(?i) ’ (?=(s|t|m|d|re|ve|ll)\b)|’")  # DailyDialog: "I ’ m"
 _TAKES_NO_SPACE = regex.compile(rf"{UNSPACED}|[\u3001-\u303f・！-／：-＠［-｀｛-･]").match
 _CLOSERS = frozenset(".,!?;:%)]}…”»/،؟।")
 _OPENERS = frozenset("([{$£¥#@¿¡“«/")
@@ -50,9 +52,10 @@ class Tokenizer:
             return text.split()
         if self.mode == "characters":
             return _split_characters(" ".join(text.split()))
+        if _IS_EVERYDAY_JAPANESE(text):  # the same tokens as below, much sooner
+            return list(text)
         if "’" in text:
             text = _CURLY_APOSTROPHE.sub("'", text)
-        # English words repeat, so remember their splits. A Japanese piece is a whole sentence.
         split = _split_common_piece if text.isascii() else _split_piece
         return [token for piece in text.split() for token in split(piece)]
 

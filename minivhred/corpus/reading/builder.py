@@ -64,7 +64,7 @@ class Builder:
         """Count one more of something. The `{}` in the sentence will become "12 nouns"."""
         self._counts[sentence, noun] += 1
         if (sentence, noun) not in self._first_seen:
-            self._first_seen[sentence, noun] = self._where()
+            self._first_seen[sentence, noun] = self._where(self.file.rpartition("/")[2])
 
     def remark(self, sentence: str) -> None:
         self._remarks[sentence] = None
@@ -76,12 +76,12 @@ class Builder:
         ]
 
     def error(self, problem: str) -> InputError:
-        return InputError(f"{self._where()}: {problem}")
+        return InputError(f"{self._where(self.file)}: {problem}")
 
-    def _where(self) -> str:
+    def _where(self, file: str) -> str:
         if self.place is None:
-            return self.file
-        return f"{self.file}, {'line ' if isinstance(self.place, int) else ''}{self.place}"
+            return file
+        return f"{file}, {'line ' if isinstance(self.place, int) else ''}{self.place}"
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:

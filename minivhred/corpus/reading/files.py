@@ -1,7 +1,6 @@
 """Finding the files in a folder or a zip, within limits, and turning their bytes into text."""
 
 import io
-import lzma
 import os
 import re
 import zipfile
@@ -22,7 +21,7 @@ MAX_ZIP_DEPTH = 3
 MAX_ZIP_RATIO = 200
 ZIP_RATIO_FROM_BYTES = 64 * 1024**2
 
-_DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
+_DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -103,11 +102,15 @@ def _on_disk(root: Path) -> list[File]:
         paths += filter(Path.is_symlink, (Path(folder, name) for name in subfolders))
         _check_count(root, len(paths))
     return [
-        File(path.as_posix(), path.stat().st_size, partial(io.FileIO, path))
+        File(path.as_posix(), path.stat().st_size, partial(_open_binary, path))
         if path.is_file()
         else File(path.as_posix(), 0, io.BytesIO)
         for path in paths
     ]
+
+
+def _open_binary(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _in_zip(file: File) -> list[File]:
@@ -122,10 +125,17 @@ def _in_zip(file: File) -> list[File]:
         )
     names = ((member, member.filename.replace("\\", "/")) for member in archive.infolist())
     return [
-        File(f"{file.name}/{name}", member.file_size, partial(archive.open, member))
+        File(f"{file.name}/{name}", member.file_size, partial(_open_member, archive, member))
         for member, name in names
         if not name.endswith("/") and all(map(_is_visible, name.split("/")))
     ]
+
+
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    # zipfile unpacks the other methods with no bound on memory.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile("not the usual Deflate compression")
+    return archive.open(member)
 
 
 def _is_visible(name: str) -> bool:

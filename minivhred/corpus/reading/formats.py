@@ -25,11 +25,14 @@ _FORMAT_OF_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".c
 SUFFIXES = (*_FORMAT_OF_SUFFIX, ".tsv", ".txt")
 
 _STARTS_AS_JSON = re.compile(r'\s*(\{\s*"|\[\s*["\[{])').match
+_IS_A_LABEL = re.compile(r"\d+|[A-Z]:?").fullmatch  # an id such as 17, or a speaker such as A
 
 
 def read_text(text: str, suffix: str, builder: Builder) -> str:
     """Add a file's dialogues to the builder, and return the name of its format."""
     format = builder.options.format or _detect(text, suffix, builder.options)
+    if format == "tabs" and builder.options.format is None:
+        builder.remark("Found tabs and no header, so took each line as a dialogue.")
     _READERS[format](text, builder)
     return format
 
@@ -60,8 +63,8 @@ def _detect(text: str, suffix: str, options: ReadOptions) -> str:
 
 
 def _looks_like_a_table(sample: tuple[str, ...]) -> bool:
-    """A header that is only partly known, or rows that begin with an id, are not dialogues."""
+    """A header that is only partly known, or rows that begin with labels, are no dialogues."""
     rows = [tuple(cell.strip() for cell in line.split("\t")) for line in sample]
     column_names = fields.TEXT + fields.SPEAKER + fields.DIALOGUE_ID + fields.PROMPT + fields.REPLY
-    with_id = sum(bool(re.fullmatch(r"[A-Za-z_-]*\d+", row[0])) for row in rows)
-    return fields.find(rows[0], column_names) is not None or 2 * with_id > len(rows)
+    labelled = sum(any(map(_IS_A_LABEL, row[:2])) for row in rows)
+    return fields.find(rows[0], column_names) is not None or 2 * labelled > len(rows)

@@ -74,6 +74,6 @@ def mask_contacts(dialogues: list[Dialogue]) -> str:
             dialogue[index], found = _PHONE.subn("<phone>", turn)
             phones += found
     return (
-        f"Masked {counted(emails, 'e-mail contact')} as <email> and "
+        f"Masked {counted(emails, 'e-mail address')} as <email> and "
         f"{counted(phones, 'phone number')} as <phone>. Names are not masked."
     )
