@@ -96,11 +96,19 @@ def _latent(x: Callable[..., Array], rng: np.random.Generator) -> list[Case]:
     def gaussian() -> Gaussian:
         return Gaussian(x(5, 2), rng.uniform(0.3, 2, (5, 2)))
 
+    def vae(likelihood: layers.BernoulliNLL | layers.GaussianNLL) -> models.VAE:
+        decoder = layers.Chain(layers.Linear(2, 3, rng), layers.Tanh())
+        return models.VAE(layers.GaussianHead(3, 4, 2, rng), decoder, likelihood)
+
     terms = Terms(x(5), rng.uniform(0.6, 1, (5, 2)))  # from 1.2 to 2 nats of KL a turn
     return [
         _case(layers.GaussianHead(3, 4, 2, rng), x(5, 3)),
         _case(layers.Reparameterize(), gaussian(), eps=x(5, 2)),
         _case(layers.GaussianKL(), gaussian(), gaussian()),
+        _case(layers.BernoulliNLL(), x(5, 3), x=rng.random((5, 3))),
+        _case(layers.GaussianNLL(), x(5, 3), x=x(5, 3)),
+        _case(vae(layers.BernoulliNLL()), x=rng.random((5, 3)), eps=x(5, 2), note="Bernoulli"),
+        _case(vae(layers.GaussianNLL()), x=x(5, 3), eps=x(5, 2), note="Gaussian"),
         _case(models.Objective(), Terms(x(5)), 17, note="no KL"),
         _case(models.Objective(0.7, 1.1), terms, 17, note="KL charged"),
         _case(models.Objective(0.7, 2.1), terms, 17, note="KL free"),

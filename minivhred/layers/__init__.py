@@ -9,6 +9,7 @@ from minivhred.layers.chain import Chain
 from minivhred.layers.dropout import Dropout
 from minivhred.layers.embedding import Embedding
 from minivhred.layers.gaussian import Gaussian, GaussianHead, GaussianKL, Reparameterize
+from minivhred.layers.likelihoods import BernoulliNLL, GaussianNLL
 from minivhred.layers.linear import Linear
 from minivhred.layers.output import SoftmaxOutput
 from minivhred.layers.pooling import BothEnds, LastState
@@ -18,6 +19,7 @@ from minivhred.layers.stack import Stack
 
 __all__ = [
     "Attention",
+    "BernoulliNLL",
     "Bidirectional",
     "BothEnds",
     "Cache",
@@ -29,6 +31,7 @@ __all__ = [
     "Gaussian",
     "GaussianHead",
     "GaussianKL",
+    "GaussianNLL",
     "LSTMCell",
     "LastState",
     "Layer",

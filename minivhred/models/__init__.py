@@ -10,10 +10,12 @@ from minivhred.models.encoder import Encoder
 from minivhred.models.hred import HRED
 from minivhred.models.objective import Objective
 from minivhred.models.seq2seq import Seq2Seq
+from minivhred.models.vae import VAE
 from minivhred.models.vhred import VHRED
 
 __all__ = [
     "HRED",
+    "VAE",
     "VHRED",
     "Architecture",
     "AttentiveSeq2Seq",

@@ -1,0 +1,43 @@
+"""Talk with a run. It remembers the conversation: /reset forgets it, and /quit ends."""
+
+import argparse
+import sys
+
+from minivhred.cli.corpus_options import report
+from minivhred.cli.options import (
+    add_decoding_options,
+    add_device_option,
+    add_seed_option,
+    decoding_from,
+)
+from minivhred.cli.reply import reading_notices
+from minivhred.runs import Run
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="RUN")
+    add_seed_option(parser)
+    add_device_option(parser)
+    add_decoding_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    decoding, trained = decoding_from(args), Run.open(args.folder, args.device)
+    at_keyboard = sys.stdin.isatty()
+    if at_keyboard:
+        report(["Type a turn and press Enter. /reset forgets the conversation, and /quit ends it."])
+    history: list[str] = []
+    while True:
+        try:
+            turn = input("you> " if at_keyboard else "").strip()
+        except EOFError:
+            return 0
+        if turn == "/quit":
+            return 0
+        if turn == "/reset":
+            history = []
+        elif turn:
+            report(reading_notices(trained, [turn]))
+            history.append(turn)
+            history += trained.reply(history, 1, decoding, args.seed + len(history) - 1)
+            print(("bot> " if at_keyboard else "") + history[-1], flush=True)

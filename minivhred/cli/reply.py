@@ -1,0 +1,49 @@
+"""Reply to a history of turns. VHRED draws a new z for each reply."""
+
+import argparse
+import json
+
+from minivhred.cli.corpus_options import report
+from minivhred.cli.options import (
+    add_decoding_options,
+    add_device_option,
+    add_json_option,
+    add_seed_option,
+    decoding_from,
+)
+from minivhred.runs import Run
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="RUN")
+    parser.add_argument("turns", metavar="TURN", nargs="+", help="each in quotes, oldest first")
+    parser.add_argument(
+        "-n", type=int, default=1, metavar="K", help="how many replies (default: 1)"
+    )
+    add_seed_option(parser)
+    add_json_option(parser)
+    add_device_option(parser)
+    add_decoding_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    decoding, trained = decoding_from(args), Run.open(args.folder, args.device)
+    report(reading_notices(trained, args.turns))
+    if len(args.turns) >= trained.limits.max_turns:
+        report([f"The model reads only the last {trained.limits.max_turns - 1} turns."])
+    if args.n > 1 and decoding.method != "sample" and not trained.model.latent:
+        report(["With no z to draw, the replies are all the same. Try --decode sample."])
+    replies = trained.reply(args.turns, args.n, decoding, args.seed)
+    print(json.dumps({"replies": replies}, ensure_ascii=False) if args.json else "\n".join(replies))
+    return 0
+
+
+def reading_notices(trained: Run, turns: list[str]) -> list[str]:
+    """What the model cannot read of these turns."""
+    data, longest = trained.encode([turns]), trained.limits.max_turn_tokens
+    notices = []
+    if data.uncut_lengths.max() > longest:
+        notices.append(f"The model reads only the first {longest} tokens of a turn.")
+    if data.unknown_tokens:
+        notices.append(f"Tokens that the model does not know: {data.unknown_tokens}.")
+    return notices

@@ -1,0 +1,102 @@
+"""Train a model and save it as a run. Options left out are chosen to suit the corpus."""
+
+import argparse
+from typing import Any
+
+from minivhred.cli.corpus_options import (
+    CORPUS_HELP,
+    add_read_options,
+    add_token_options,
+    read_options,
+)
+from minivhred.cli.options import add_device_option
+from minivhred.layers.cells import CELLS
+from minivhred.models.build import MODELS
+from minivhred.training.job import SAVE_EVERY, train
+from minivhred.training.optimizers import OPTIMIZERS
+from minivhred.training.options import NAMES
+
+# Each option's type, or its choices, and its meaning. Those left out stay None.
+GROUPS: dict[str, dict[str, tuple[Any, str]]] = {
+    "length (one of)": {
+        "--steps": (int, "batches to learn from"),
+        "--epochs": (int, "passes over the corpus"),
+        "--minutes": (float, "time to train for"),
+    },
+    "the model": {
+        "--cell": (CELLS, "the recurrent cell (gru)"),
+        "--embed": (int, "size of a word's vector"),
+        "--hidden": (int, "size of each RNN's state"),
+        "--layers": (int, "stacked layers in the encoder and the decoder (1)"),
+        "--bidirectional": (bool, "encode each turn from both ends"),
+        "--tied": (bool, "use the embedding as the output weights"),
+        "--dropout": (float, "share of numbers to drop in training"),
+    },
+    "learning": {
+        "--seed": (int, "for the weights, the order and the noise (0)"),
+        "--batch-size": (int, "dialogues in a batch"),
+        "--max-batch-tokens": (int, "a batch ends early rather than pass this (8192)"),
+        "--optimizer": (OPTIMIZERS, "default: adam"),
+        "--learning-rate": (float, "at its peak; it then falls to zero"),
+        "--clip": (float, "the longest gradient (1)"),
+        "--freeze-embedding": (bool, "keep the embedding as it starts"),
+    },
+    "seq2seq only": {
+        "--attention": (bool, "let the decoder look back at every token"),
+        "--context-turns": (int, "earlier turns to read, joined (1)"),
+    },
+    "vhred only": {
+        "--latent": (int, "size of z"),
+        "--anneal": (float, "share of the run over which the KL's weight rises to 1"),
+        "--free-nats": (float, "free bits: nats of KL a turn that cost nothing"),
+        "--word-drop": (float, "share of the decoder's input words to hide"),
+        "--bag-of-words": (float, "weight of the bag-of-words loss (0)"),
+    },
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("corpus", metavar="CORPUS", help=CORPUS_HELP)
+    add("--model", required=True, choices=MODELS)
+    add("--out", required=True, metavar="RUN", help="the folder to save in")
+    add("--valid", metavar="CORPUS", help="validate on this, and train on all of the first corpus")
+    add("--init-from", metavar="RUN", help="start from that run's weights, vocabulary and sizes")
+    add("--vectors", metavar="FILE", help="start the embedding from a word2vec or GloVe text file")
+    add("--resume", action="store_true", help="continue the run in --out")
+    add("--overwrite", action="store_true", help="replace the run in --out")
+    add(
+        "--save-every",
+        type=float,
+        default=SAVE_EVERY,
+        metavar="SECONDS",
+        help="default: %(default)g",
+    )
+    add_device_option(parser)
+    for title, options in GROUPS.items():
+        add = parser.add_argument_group(title).add_argument
+        for option, (kind, meaning) in options.items():
+            if kind is bool:
+                add(option, action=argparse.BooleanOptionalAction, help=meaning)
+            elif isinstance(kind, type):
+                add(option, type=kind, metavar="N" if kind is int else "X", help=meaning)
+            else:
+                add(option, choices=kind, help=meaning)
+    add_token_options(parser)
+    add_read_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    own = ("out", "valid", "init_from", "vectors", "resume", "overwrite", "save_every", "device")
+    options = {name: getattr(args, name) for name in (*own, *NAMES)}
+    trained = train(args.corpus, read_options=read_options(args), **options)
+    history = trained.history
+    best = min((row for row in history if row["beta"] == 1), key=lambda row: row["valid_loss"])
+    last = history[-1]
+    kl = f", with {best['valid_kl']:.2f} nats of KL a turn" if trained.model.latent else ""
+    speed = last["tokens"] / max(last["seconds"], 1e-3)
+    print(f"Saved {args.out}: {last['step']:,} steps at {speed:,.0f} tokens a second.")
+    print(
+        f"Best validation: {best['valid_loss']:.4f} nats per token, at step {best['step']:,}{kl}."
+    )
+    return 0

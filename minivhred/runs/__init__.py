@@ -1,0 +1,6 @@
+"""Saving and opening trained models."""
+
+from minivhred.runs.run import Run
+from minivhred.runs.weights import load_weights, save_weights
+
+__all__ = ["Run", "load_weights", "save_weights"]
