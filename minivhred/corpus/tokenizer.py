@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 
 import regex
 
@@ -18,13 +17,18 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _CHARACTER = r"\p{RI}{2}|.(?:\u200d\p{ExtPict}|[\p{M}\p{Grapheme_Extend}\p{EMod}\u200d])*+"
 _LETTERS = rf"[\w--{UNSPACED}][[\w--{UNSPACED}]\p{{M}}]*+"
 _WORD = rf"{_LETTERS}(?:['\-]{_LETTERS}|(?<=\d)[.,:](?=\d){_LETTERS})*+"  # don't, e-mail, 3.14
-_TAG = r"<[A-Za-z_]++>"  # <email>
+_TAG = r"<[A-Za-z_]+>"  # <email>
 
 _split_characters = regex.compile(_CHARACTER, regex.V1).findall
 _split_piece = regex.compile(f"{_WORD}|{_TAG}|{_CHARACTER}", regex.V1).findall
-_split_common_piece = lru_cache(maxsize=1 << 16)(_split_piece)  # English words repeat
-_IS_EVERYDAY_JAPANESE = re.compile("[ぁ-ゖァ-ヶー一-鿿々、。！？「」（）…〜～・!?]+").fullmatch
+# The same rule for ASCII and everyday Japanese alone, which `re` applies several times faster.
+_EVERYDAY = " -~\t\nぁ-ゖァ-ヶー一-鿿々、。！？「」（）…〜～・"
+_is_everyday = re.compile(f"[{_EVERYDAY}]*").fullmatch
+_split_everyday = re.compile(
+    rf"\w+(?:(?:['\-]|(?<=\d)[.,:](?=\d))\w+)*|{_TAG}|\S", re.ASCII
+).findall
 
+_EXCESS_ACCENTS = regex.compile(r"\p{M}{30}\K\p{M}+")  # normalizing takes their number squared
 _CURLY_APOSTROPHE = regex.compile(r"(?i) ’ (?=(s|t|m|d|re|ve|ll)\b)|’")  # DailyDialog: "I ’ m"
 _TAKES_NO_SPACE = regex.compile(rf"{UNSPACED}|[\u3001-\u303f・！-／：-＠［-｀｛-･]").match
 _CLOSERS = frozenset(".,!?;:%)]}…”»/،؟।")
@@ -47,17 +51,17 @@ class Tokenizer:
             raise InputError(f"No tokenizer is named {self.mode!r}. Use {', '.join(TOKENIZERS)}.")
 
     def tokenize(self, text: str) -> list[str]:
-        text = unicodedata.normalize("NFC", text)  # one spelling for é and for が
+        if not unicodedata.is_normalized("NFC", text):  # one spelling for é and for が
+            text = unicodedata.normalize("NFC", _EXCESS_ACCENTS.sub("", text))
         if self.mode == "spaces":
             return text.split()
         if self.mode == "characters":
             return _split_characters(" ".join(text.split()))
-        if _IS_EVERYDAY_JAPANESE(text):  # the same tokens as below, much sooner
-            return list(text)
         if "’" in text:
             text = _CURLY_APOSTROPHE.sub("'", text)
-        split = _split_common_piece if text.isascii() else _split_piece
-        return [token for piece in text.split() for token in split(piece)]
+        if _is_everyday(text):
+            return _split_everyday(text)
+        return [token for piece in text.split() for token in _split_piece(piece)]
 
     def detokenize(self, tokens: Iterable[str]) -> str:
         if self.mode == "words":
@@ -69,11 +73,12 @@ def _join_naturally(tokens: list[str]) -> str:
     """Put spaces between words, but not before a comma, inside brackets or in Japanese."""
     text: list[str] = []
     open_quotes: set[str] = set()
+    last_position = {token: position for position, token in enumerate(tokens)}
     space_allowed = False
     for position, token in enumerate(tokens):
         opens, closes = token in _OPENERS, token in _CLOSERS
         if token in ("'", '"'):
-            opens = token not in open_quotes and token in tokens[position + 1 :]
+            opens = token not in open_quotes and position < last_position[token]
             closes = not opens
             (open_quotes.add if opens else open_quotes.discard)(token)
         elif _TAKES_NO_SPACE(token):

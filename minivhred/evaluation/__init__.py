@@ -1,6 +1,30 @@
 """Judging a model: likelihoods, the use of z and of the context, and the replies themselves."""
 
+from minivhred.evaluation.context import context_use
+from minivhred.evaluation.intervals import Estimate, bootstrap, nll_estimate
 from minivhred.evaluation.kneser_ney import KneserNey
+from minivhred.evaluation.latent import LatentUse, latent_use, mutual_information, nll_by_samples
 from minivhred.evaluation.likelihood import Score, score
+from minivhred.evaluation.replies import generate_replies, reply_metrics, variety
+from minivhred.evaluation.sampling import Exchange, draw_exchanges
+from minivhred.evaluation.similarity import embedding_metrics
 
-__all__ = ["KneserNey", "Score", "score"]
+__all__ = [
+    "Estimate",
+    "Exchange",
+    "KneserNey",
+    "LatentUse",
+    "Score",
+    "bootstrap",
+    "context_use",
+    "draw_exchanges",
+    "embedding_metrics",
+    "generate_replies",
+    "latent_use",
+    "mutual_information",
+    "nll_by_samples",
+    "nll_estimate",
+    "reply_metrics",
+    "score",
+    "variety",
+]

@@ -66,7 +66,7 @@ class KneserNey:
         for table in tables:
             ends, keys = self._extend(grams, ids)
             p[ends] *= table.leftover[grams[ends - 1]]
-            numbers = np.searchsorted(table.keys, keys)
+            numbers = table.keys.searchsorted(keys)
             seen = np.append(table.keys, -1)[numbers] == keys
             p[ends[seen]] += table.share[numbers[seen]]
             grams = np.full_like(ids, -1)

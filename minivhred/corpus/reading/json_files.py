@@ -116,7 +116,7 @@ def _read_as_table(records: Iterable[Record], header: tuple[str, ...], builder: 
                 isinstance(row.get(name, []), list | dict) for name in columns.texts
             ):
                 raise builder.error(f"give this row text in {listed(columns.texts)}, as the first.")
-            yield {name: "" if row.get(name) is None else str(row[name]).strip() for name in header}
+            yield {name: "" if cell is None else str(cell).strip() for name, cell in row.items()}
 
     read_rows(rows(), header, columns, builder)
 

@@ -1,0 +1,61 @@
+"""Random parts of the held-out dialogues, for the measurements that cost too much on all of it."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from minivhred.backend import Array
+from minivhred.batch import Dialogues, Turns
+from minivhred.batching import count_tokens
+from minivhred.errors import require
+from minivhred.evaluation.intervals import dialogue_of_window
+
+
+class Windows(list[Turns]):
+    """Some windows of a `Dataset`, which still know the dialogues that they were cut from."""
+
+    def __init__(self, windows: Iterable[Turns], dialogue_of_window: Array) -> None:
+        super().__init__(windows)
+        self.dialogue_of_window = dialogue_of_window
+
+
+class Exchange(NamedTuple):
+    """A turn, and the turns before it in its window."""
+
+    history: Turns
+    reply: Array
+    dialogue: int
+    turn: int  # the reply's index among all the turns of all the dialogues
+
+
+def draw_windows(dialogues: Dialogues, tokens: int, seed: int = 0) -> Windows:
+    """Random windows until they hold `tokens` tokens, or all the windows, in their own order."""
+    order = np.random.default_rng(seed).permutation(len(dialogues))
+    total = np.cumsum([count_tokens(dialogues[i]) for i in order.tolist()])
+    chosen = np.sort(order[: total.searchsorted(tokens) + 1])
+    return Windows((dialogues[i] for i in chosen.tolist()), dialogue_of_window(dialogues)[chosen])
+
+
+def draw_exchanges(dialogues: Dialogues, count: int, seed: int = 0) -> list[Exchange]:
+    """Up to `count` turns that have a history, in random order: any slice is a sample too."""
+    lengths = np.array([len(dialogues[i]) for i in range(len(dialogues))], np.int64)
+    require({"This needs a dialogue of two turns or more": bool((lengths > 1).any())})
+    window = np.repeat(np.arange(len(lengths)), lengths)  # (turns,)
+    position = np.arange(len(window)) - (lengths.cumsum() - lengths)[window]
+    owner = dialogue_of_window(dialogues)[window]
+    exchanges = []
+    for turn in np.random.default_rng(seed).permutation(np.flatnonzero(position))[:count].tolist():
+        *history, reply = dialogues[window[turn]][: position[turn] + 1]
+        exchanges.append(Exchange(history, reply, int(owner[turn]), turn))
+    return exchanges
+
+
+def as_dialogues(exchanges: Sequence[Exchange]) -> list[Turns]:
+    """Each exchange as a dialogue whose last turn is the reply."""
+    return [[*exchange.history, exchange.reply] for exchange in exchanges]
+
+
+def owners(exchanges: Sequence[Exchange]) -> Array:
+    """The dialogue of each exchange."""
+    return np.array([exchange.dialogue for exchange in exchanges])

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+
+from minivhred.evaluation import context_use, draw_exchanges, score
+from minivhred.evaluation.context import score_replies
+from minivhred.evaluation.sampling import as_dialogues
+from tests.evaluation.tiny import KINDS, random_dialogues, tiny_model
+
+EXCHANGES = draw_exchanges(random_dialogues(12), 20)
+
+
+def last_turns_nll(model, dialogues):
+    found = score(model, dialogues, samples=1)
+    last = np.cumsum([len(dialogue) for dialogue in dialogues]) - 1
+    return found.turn_nll()[last].sum() / found.turn_tokens[last].sum()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_reply_scores_as_it_does_in_its_dialogue(kind, device, monkeypatch):
+    monkeypatch.setattr("minivhred.evaluation.likelihood.BATCH_TOKENS", 60)
+    model, dialogues = tiny_model(kind, device), random_dialogues(12)
+    eps = [  # the noise that `score` gives each last turn
+        model.draw_eps(3 * len(dialogue), np.random.default_rng([0, i]))[-3:]
+        for i, dialogue in enumerate(dialogues)
+    ]
+    found = score_replies(
+        model, [d[:-1] for d in dialogues], [d[-1] for d in dialogues], np.stack(eps)
+    )
+    whole, last = score(model, dialogues, samples=3), np.cumsum(list(map(len, dialogues))) - 1
+    np.testing.assert_allclose(found.log_weights, whole.log_weights[last], rtol=1e-4, atol=1e-4)
+    np.testing.assert_array_equal(found.turn_tokens, whole.turn_tokens[last])
+
+
+def test_a_model_that_reads_one_turn_feels_only_the_last(device):
+    found = context_use(tiny_model("seq2seq", device), EXCHANGES)
+    unmoved = {name for name, rise in found.items() if abs(rise.value) < 1e-5}
+    assert unmoved == {"older_dropped", "older_swapped"}
+
+
+@pytest.mark.parametrize("kind", ["joined", "hred", "vhred"])
+def test_a_model_with_a_longer_memory_feels_every_damage(kind, device):
+    found = context_use(tiny_model(kind, device), EXCHANGES)
+    assert len(found) == 5
+    assert all(abs(rise.value) > 1e-5 for rise in found.values())
+
+
+def test_the_rise_is_the_damaged_nll_minus_the_intact():
+    model, intact = tiny_model("hred"), as_dialogues(EXCHANGES)
+    found = context_use(model, EXCHANGES)
+    for name, damaged in {
+        "all_dropped": [d[-1:] for d in intact],
+        "older_dropped": [d[-2:] for d in intact],
+        "reversed": [[*d[-2::-1], d[-1]] for d in intact],
+    }.items():
+        expected = last_turns_nll(model, damaged) - last_turns_nll(model, intact)
+        assert found[name].value == pytest.approx(expected, abs=1e-5)
+
+
+def test_vhred_meets_the_same_noise_with_and_without_damage():
+    short = [exchange for exchange in EXCHANGES if len(exchange.history) == 1]
+    assert context_use(tiny_model("vhred"), short)["reversed"].interval == (0, 0)
+
+
+def test_a_swap_takes_the_history_of_another_dialogue():
+    a, b, x, y = [3], [4, 5], [6], [7, 8]
+    model = tiny_model("hred")
+    found = context_use(model, draw_exchanges([[a, b], [x, y]], 2))["all_swapped"]
+    expected = last_turns_nll(model, [[x, b], [a, y]]) - last_turns_nll(model, [[a, b], [x, y]])
+    assert found.value == pytest.approx(expected, abs=1e-5)
+    assert "all_swapped" not in context_use(model, draw_exchanges([[a, b, x]], 2))
