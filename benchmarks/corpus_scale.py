@@ -20,6 +20,7 @@ from pathlib import Path
 import numpy as np
 
 from minivhred import corpus
+from minivhred.corpus.vocabulary import VOCAB_SIZE
 
 TURNS_PER_DIALOGUE = 10
 
@@ -59,7 +60,7 @@ def write(path: Path, language: str, turns: int) -> None:
 def prepare(source: str) -> None:
     splits = corpus.split_corpus(corpus.read_corpus(source))
     tokenizer = corpus.Tokenizer()
-    vocabulary = corpus.Vocabulary.build(splits.train, tokenizer, 5000)
+    vocabulary = corpus.Vocabulary.build(splits.train, tokenizer, VOCAB_SIZE)
     datasets = [
         corpus.encode_dialogues(side, tokenizer, vocabulary, corpus.Limits())
         for side in (splits.train, splits.valid, splits.test)

@@ -11,7 +11,6 @@ import regex
 
 from minivhred.cli.corpus_options import (
     CORPUS_HELP,
-    DEFAULT_VOCAB_SIZE,
     add_read_options,
     add_token_options,
     read_and_report,
@@ -19,6 +18,7 @@ from minivhred.cli.corpus_options import (
 )
 from minivhred.corpus import Limits, Tokenizer, summarize, write_jsonl
 from minivhred.corpus.dialogues import counted
+from minivhred.corpus.vocabulary import VOCAB_SIZE
 from minivhred.errors import InputError
 
 SAMPLE_TURNS = 4
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         args.max_turn_tokens or Limits.max_turn_tokens, args.max_turns or Limits.max_turns
     )
     tokenizer = Tokenizer(args.tokenizer or Tokenizer.mode)
-    summary = summarize(corpus, tokenizer, args.vocab_size or DEFAULT_VOCAB_SIZE, limits, args.seed)
+    summary = summarize(corpus, tokenizer, args.vocab_size or VOCAB_SIZE, limits, args.seed)
     report(summary["notices"][len(corpus.notices) :])
     if args.export is not None:
         _refuse_to_overwrite(Path(args.corpus), args.export)

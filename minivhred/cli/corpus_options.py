@@ -8,8 +8,8 @@ from pathlib import Path
 from minivhred.corpus import Corpus, Limits, ReadOptions, Tokenizer, read_corpus
 from minivhred.corpus.reading import FORMATS, NAMES
 from minivhred.corpus.tokenizer import TOKENIZERS
+from minivhred.corpus.vocabulary import VOCAB_SIZE
 
-DEFAULT_VOCAB_SIZE = 5000
 CORPUS_HELP = f"a file, a folder, a zip, or one of {', '.join(NAMES)}"
 
 
@@ -62,7 +62,7 @@ def add_token_options(parser: argparse.ArgumentParser) -> None:
         f"between spaces (default: {Tokenizer.mode})",
     )
     for option, meaning, default in (
-        ("--vocab-size", "keep the N commonest tokens", DEFAULT_VOCAB_SIZE),
+        ("--vocab-size", "keep the N commonest tokens", VOCAB_SIZE),
         ("--max-turn-tokens", "cut longer turns", Limits.max_turn_tokens),
         ("--max-turns", "divide longer dialogues into windows", Limits.max_turns),
     ):

@@ -9,6 +9,8 @@ from minivhred.corpus.tokenizer import Tokenizer
 from minivhred.errors import InputError
 from minivhred.symbols import END, FIRST_WORD, START, UNKNOWN
 
+VOCAB_SIZE = 5000  # the default
+
 
 class Vocabulary:
     """`words[i]` has the id `FIRST_WORD + i`, and was seen `counts[i]` times in training.
