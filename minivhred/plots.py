@@ -10,6 +10,7 @@ __all__ = ["COLOURS", "new_figure", "plot_curves"]
 # From Okabe and Ito's palette, whose colours stay apart under colour blindness.
 COLOURS = {"seq2seq": "#E69F00", "hred": "#0072B2", "vhred": "#009E73"}
 GREY = "#666666"
+TITLES = {"seq2seq": "Seq2Seq", "hred": "HRED", "vhred": "VHRED"}
 
 
 def new_figure(columns: int = 1, rows: int = 1, size: tuple[float, float] = (4.2, 3.2)) -> Figure:

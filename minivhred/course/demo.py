@@ -1,0 +1,100 @@
+"""The demo: three models in the toy world, each measured against the truth."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from minivhred.corpus import ToyWorld
+from minivhred.decoding import Decoding
+from minivhred.errors import InputError
+from minivhred.evaluation import score
+from minivhred.models.build import MODELS
+from minivhred.runs import Run, layout
+from minivhred.training.job import train
+
+__all__ = ["Finding", "examine", "train_toy_models"]
+
+DRAWS = 1000
+MARK = ".demo"  # a folder with this file holds the demo's own runs
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one model has learned of the toy world."""
+
+    nll: float  # nats per token, on the held-out dialogues
+    floor: float  # the same for the best model that reads as many turns as this one
+    kl_per_turn: float
+    sampled: list[str]  # replies to the question about the first topic, and "yes"
+    greedy: list[str]  # the same, but each word is the likeliest, so only z can vary
+    topics: dict[str, float]  # shares of the sampled replies: "right", "wrong" and "none"
+    intents: dict[str, float]  # shares of the greedy replies
+    intent_distance: float  # their total variation from the true shares
+
+
+def train_toy_models(
+    out: str | Path,
+    corpus: str = "toy",
+    seed: int = 0,
+    device: str = "cpu",
+    steps: int | None = None,
+) -> dict[str, Run]:
+    """Seq2Seq, HRED, and VHRED from that HRED, with `train`'s defaults, in folders under `out`.
+
+    The runs of an earlier demo are replaced. Any other run there is refused.
+    """
+    out = Path(out)
+    for name in MODELS:
+        if (out / name / layout.SETTINGS).exists() and not _is_from_a_demo(out / name):
+            raise InputError(f"{out / name} already holds a run. Choose another --out.")
+    out.mkdir(parents=True, exist_ok=True)
+    (out / MARK).touch()
+    return {
+        name: train(
+            corpus,
+            model=name,
+            out=out / name,
+            init_from=out / "hred" if name == "vhred" else None,
+            overwrite=(out / name / layout.SETTINGS).exists(),
+            seed=seed,
+            device=device,
+            steps=steps,
+        )
+        for name in MODELS
+    }
+
+
+def examine(run: Run, world: ToyWorld, seed: int = 0) -> Finding:
+    """Score a run of this world, and count what it replies."""
+    held_out, topic = run.held_out(), world.topics[0]
+    scored = score(run.model, run.encode(held_out), seed=seed)
+    sampled, greedy = (
+        run.reply(world.history(topic), DRAWS, Decoding(method), seed)
+        for method in ("sample", "greedy")
+    )
+    about = Counter(_topic_of(reply, topic, world) for reply in sampled)
+    said = Counter(tuple(run.tokenizer.tokenize(reply)) for reply in greedy)
+    intents = {
+        intent: said[tuple(run.tokenizer.tokenize(reply))] / DRAWS
+        for intent, reply in world.replies(topic).items()
+    }
+    return Finding(
+        nll=scored.nll,
+        floor=world.floor(run.tokenizer, run.model.context_turns, held_out),
+        kl_per_turn=scored.kl_per_turn,
+        sampled=sampled,
+        greedy=greedy,
+        topics={kind: about[kind] / DRAWS for kind in ("right", "wrong", "none")},
+        intents=intents,
+        intent_distance=1 - sum(min(intents[name], p) for name, p in world.intents.items()),
+    )
+
+
+def _topic_of(reply: str, topic: str, world: ToyWorld) -> str:
+    named = [name for name in world.topics if name in reply]
+    return "none" if not named else "right" if named == [topic] else "wrong"
+
+
+def _is_from_a_demo(path: Path) -> bool:
+    marked = (path.parent / MARK).exists()
+    return marked and layout.read_description(path)[0].origin.corpus in ("toy", "toy-ja")
