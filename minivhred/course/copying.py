@@ -42,7 +42,7 @@ class CopyTask:
         return source[::-1] if self.reverse else source
 
     def train(
-        self, attention: bool, steps: int = 1000, seed: int = 0, device: str = "cpu"
+        self, attention: bool, steps: int = 1500, seed: int = 0, device: str = "cpu"
     ) -> DialogueModel:
         """A Seq2Seq, trained on new sources at each step, of every length up to the task's."""
         rng = np.random.default_rng([seed, TRAIN])
@@ -67,8 +67,12 @@ class CopyTask:
     def replies(self, model: DialogueModel, sources: Sequence[Array]) -> list[list[int]]:
         """Greedy replies, in which the model is fed its own letters and must stop by itself."""
         rng = np.random.default_rng(0)  # greedy decoding draws nothing
-        state = model.start(*to_device((self._batch(sources), np.arange(len(sources))), model.xp), None)
-        return decode(model, state, Decoding("greedy", no_repeat=0, max_tokens=2 * self.length), rng)
+        state = model.start(
+            *to_device((self._batch(sources), np.arange(len(sources))), model.xp), None
+        )
+        return decode(
+            model, state, Decoding("greedy", no_repeat=0, max_tokens=2 * self.length), rng
+        )
 
     def accuracy(self, model: DialogueModel, count: int = 1000, seed: int = 0) -> float:
         """The share of letters that are right and in the right place, on new full-length sources.
