@@ -27,7 +27,7 @@ class BagOfWordsDecoder(Decoder):
         logits, bag = self.bag.forward(u)  # (U, V)
         log_p = log_softmax(logits)
         counts = xp.zeros_like(logits)  # (U, V) how often each turn uses each word
-        xp.add.at(counts, (batch.turns.packing.sequence, batch.turns.ids), 1)
+        xp.add.at(counts, (batch.turns.packing.sequence, batch.turns.ids), xp.ones(1, u.dtype))
         loss = nll - self.weight * (counts * log_p).sum(axis=1)
         return loss, Cache(decoder=decoder, bag=bag, log_p=log_p, counts=counts)
 
