@@ -52,7 +52,8 @@ class DeviceArray:
         return _wrap(self._host[_index(index)])
 
     def __setitem__(self, index, value):
-        self._host[_index(index)] = _operand(value)
+        index = _index(index)
+        self._host[index] = _scattered(value, index)
 
     def __repr__(self):
         return f"DeviceArray({self._host!r})"
@@ -96,6 +97,13 @@ def _index(index):
     traffic.waits += sum(isinstance(x, DeviceArray) and x.dtype == bool for x in parts)
     parts = _unwrap(parts)
     return parts if any(x is Ellipsis for x in parts) else (*parts, ...)  # x[0] is a view too
+
+
+def _scattered(value, index):
+    """To write a plain number through an array of indices, CuPy first moves it to the device."""
+    if np.isscalar(value) and any(isinstance(part, np.ndarray) for part in index):
+        traffic.transfers += 1
+    return _operand(value)
 
 
 def _strict(function, keywords=frozenset(), check=lambda *arguments: None):
@@ -147,7 +155,10 @@ def asarray(a, dtype=None):
 
 def _add_at(a, indices, b):
     _on_device(a)
-    np.add.at(a._host, _index(indices), _operand(b))
+    if a.dtype.kind != "f":
+        raise TypeError("CuPy's add.at lacks several integer types, so the double takes floats.")
+    indices = _index(indices)
+    np.add.at(a._host, indices, _scattered(b, indices))
 
 
 def _synchronize():
