@@ -42,8 +42,14 @@ class Estimate:
             raise ValueError("A paired difference needs two figures from the same dialogues.")
         return Estimate(self.value - other.value, self.resamples - other.resamples, self.dialogues)
 
+    def exp(self) -> "Estimate":
+        """From an nll to a perplexity, or from a difference of nlls to a ratio of perplexities."""
+        with np.errstate(over="ignore"):
+            return Estimate(float(np.exp(self.value)), np.exp(self.resamples), self.dialogues)
+
     def __repr__(self) -> str:
-        return "{:.4g} ({:.4g} to {:.4g})".format(self.value, *self.interval)
+        low, high = self.interval
+        return f"{self.value:#.4g}" + ("" if math.isnan(low) else f" ({low:#.4g} to {high:#.4g})")
 
 
 def bootstrap(amounts: Array, dialogue: Array, per: Array = None) -> Estimate:

@@ -20,6 +20,7 @@ from minivhred.layers import Gaussian
 from minivhred.models import VHRED
 
 ACTIVE = 0.01  # the threshold of Burda et al. (2016)
+COLLAPSED = 0.1  # nats of KL a turn
 REPLIES = 64
 
 

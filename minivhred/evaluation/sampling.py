@@ -1,23 +1,15 @@
 """Random parts of the held-out dialogues, for the measurements that cost too much on all of it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from minivhred.backend import Array
 from minivhred.batch import Dialogues, Turns
-from minivhred.batching import count_tokens
+from minivhred.corpus import Dataset
 from minivhred.errors import require
 from minivhred.evaluation.intervals import dialogue_of_window
-
-
-class Windows(list[Turns]):
-    """Some windows of a `Dataset`, which still know the dialogues that they were cut from."""
-
-    def __init__(self, windows: Iterable[Turns], dialogue_of_window: Array) -> None:
-        super().__init__(windows)
-        self.dialogue_of_window = dialogue_of_window
 
 
 class Exchange(NamedTuple):
@@ -29,12 +21,12 @@ class Exchange(NamedTuple):
     turn: int  # the reply's index among all the turns of all the dialogues
 
 
-def draw_windows(dialogues: Dialogues, tokens: int, seed: int = 0) -> Windows:
-    """Random windows until they hold `tokens` tokens, or all the windows, in their own order."""
-    order = np.random.default_rng(seed).permutation(len(dialogues))
-    total = np.cumsum([count_tokens(dialogues[i]) for i in order.tolist()])
-    chosen = np.sort(order[: total.searchsorted(tokens) + 1])
-    return Windows((dialogues[i] for i in chosen.tolist()), dialogue_of_window(dialogues)[chosen])
+def draw_dialogues(data: Dataset, tokens: int, seed: int = 0) -> list[int]:
+    """The indices, in order, of random dialogues that hold `tokens` tokens, or else of them all."""
+    sizes = np.bincount(data.dialogue_of_window, data.window_tokens)
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    enough = np.count_nonzero(sizes[order].cumsum() < min(tokens, data.tokens)) + 1
+    return sorted(order[:enough].tolist())
 
 
 def draw_exchanges(dialogues: Dialogues, count: int, seed: int = 0) -> list[Exchange]:

@@ -39,6 +39,13 @@ def test_a_paired_difference_sees_a_gain_that_the_separate_intervals_hide():
     assert (b - a).interval == pytest.approx((0.048, 0.052), abs=0.002)
 
 
+def test_the_exponential_of_a_difference_is_a_paired_ratio():
+    x, dialogue = np.random.default_rng(0).normal(3, 1, 50), np.arange(50)
+    ratio = (bootstrap(x + math.log(2), dialogue) - bootstrap(x, dialogue)).exp()
+    assert [ratio.value, *ratio.interval] == pytest.approx([2, 2, 2])
+    assert bootstrap([1000, 1000], [0, 1]).exp().value == math.inf
+
+
 def test_figures_from_different_dialogues_cannot_be_paired():
     with pytest.raises(ValueError, match="same dialogues"):
         bootstrap([1, 2], [0, 1]) - bootstrap([1, 2], [0, 2])

@@ -1,10 +1,9 @@
 import pytest
 
-from minivhred.batching import count_tokens
 from minivhred.corpus import Limits, Tokenizer, Vocabulary, encode_dialogues
 from minivhred.errors import InputError
 from minivhred.evaluation import draw_exchanges
-from minivhred.evaluation.sampling import draw_windows
+from minivhred.evaluation.sampling import draw_dialogues
 
 TEXT = [["a", "b", "c", "d", "e"], ["f"], ["g", "h"]]
 VOCABULARY = Vocabulary.build(TEXT, Tokenizer(), 10)
@@ -33,9 +32,10 @@ def test_single_turns_hold_no_exchange():
         draw_exchanges([[[3]], [[4]]], 5)
 
 
-def test_windows_are_drawn_until_they_hold_enough_tokens():
-    windows = draw_windows(DATASET, tokens=7)
-    assert 7 <= sum(map(count_tokens, windows)) < DATASET.tokens
-    owner = {"abc": 0, "de": 0, "f": 1, "gh": 2}
-    assert windows.dialogue_of_window.tolist() == [owner[spell(window)] for window in windows]
-    assert [spell(window) for window in draw_windows(DATASET, tokens=1000)] == list(owner)
+@pytest.mark.parametrize("seed", range(5))
+def test_whole_dialogues_are_drawn_until_they_hold_enough_tokens(seed):
+    sizes = [10, 2, 4]
+    drawn = [sizes[i] for i in draw_dialogues(DATASET, 5, seed)]
+    assert sum(drawn) >= 5 > sum(drawn) - max(drawn)
+    assert len(draw_dialogues(DATASET, 1, seed)) == 1
+    assert draw_dialogues(DATASET, 10**400, seed) == [0, 1, 2]

@@ -1,0 +1,53 @@
+"""Measure runs on the same dialogues, and write one HTML page that needs no network."""
+
+import argparse
+
+from minivhred.cli.corpus_options import CORPUS_HELP, add_read_options, read_options, report
+from minivhred.cli.options import (
+    add_decoding_options,
+    add_device_option,
+    add_seed_option,
+    decoding_from,
+)
+from minivhred.evaluation.likelihood import SAMPLES
+from minivhred.report import compare, write_page
+from minivhred.report.comparison import CONTEXTS, TOKENS
+from minivhred.report.page import check_destination
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folders", metavar="RUN", nargs="+")
+    add("--out", required=True, metavar="FILE.html", help="the page to write")
+    add("--corpus", help=f"score this, not the first run's held-out dialogues: {CORPUS_HELP}")
+    add("--baseline", metavar="CORPUS", help="the training corpus, for Kneser-Ney n-gram models")
+    add("--vectors", metavar="FILE", help="word2vec or GloVe text, for the embedding metrics")
+    add("--samples", type=int, metavar="K", help=f"draws of z a turn, for VHRED ({SAMPLES})")
+    for option, default, meaning in (
+        ("--tokens", TOKENS, "score random dialogues until they hold N tokens"),
+        ("--contexts", CONTEXTS, "reply to N random histories"),
+    ):
+        add(option, type=int, default=default, metavar="N", help=f"{meaning} ({default})")
+    add_seed_option(parser)
+    add_device_option(parser)
+    add_decoding_options(parser)
+    add_read_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    check_destination(args.out)
+    same_names = ("corpus", "baseline", "vectors", "tokens", "contexts", "seed", "device")
+    comparison = compare(
+        args.folders,
+        read_options=read_options(args),
+        decoding=decoding_from(args),
+        samples=SAMPLES if args.samples is None else args.samples,
+        **{name: getattr(args, name) for name in same_names},
+    )
+    if args.samples is not None and not any(figures.latent for figures in comparison.runs):
+        report(["Ignored --samples, which applies only to vhred."])
+    write_page(comparison, args.out)
+    for name, nll in comparison.ranking():
+        print(f"perplexity {nll.exp()}  {name}")
+    print(f"Wrote {args.out}. Open it in a browser.")
+    return 0

@@ -1,0 +1,151 @@
+"""`compare`: the same measures for each run, on the same dialogues."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from minivhred.corpus import Corpus, Dialogue, ReadOptions, encode_dialogues, read_corpus
+from minivhred.decoding import Decoding
+from minivhred.errors import require
+from minivhred.evaluation import Estimate, Exchange, draw_exchanges, reply_metrics
+from minivhred.evaluation.likelihood import MOST_SAMPLES, SAMPLES
+from minivhred.evaluation.sampling import draw_dialogues
+from minivhred.report.baselines import all_except, score_baselines, training_set
+from minivhred.report.fairness import doubts, why_not_ranked
+from minivhred.report.measures import SHOWN, Material, RunFigures, measure
+from minivhred.report.names import short_names
+from minivhred.runs import Run
+from minivhred.vectors import WordVectors, read_vectors
+
+TOKENS = 100_000
+CONTEXTS = 500
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """The figures of several runs. What belongs to no run is in the first run's tokens."""
+
+    runs: list[RunFigures]
+    baselines: dict[str, Estimate]  # each n-gram model's nll
+    truth: dict[str, Estimate]  # the reply metrics of the true replies
+    examples: list[Dialogue]  # each a history, and then its true reply
+    not_ranked: str | None  # why the perplexities cannot be compared
+    warnings: list[str]
+    credits: list[str]
+    corpus: str | None  # None for the first run's held-out dialogues
+    available: int  # dialogues
+    scored: int
+    contexts: int  # histories replied to
+    coverage: str | None  # of the word vectors
+    decoding: Decoding
+    seed: int
+
+    def ranking(self) -> list[tuple[str, Estimate]]:
+        """Each run's and baseline's name and nll, the best first. Empty if they do not compare."""
+        entries = [*((run.name, run.nll) for run in self.runs), *self.baselines.items()]
+        return [] if self.not_ranked else sorted(entries, key=lambda entry: entry[1].value)
+
+    def __repr__(self) -> str:
+        return f"Comparison({', '.join(run.name for run in self.runs)}: {self.scored:,} dialogues)"
+
+
+def compare(
+    runs: Sequence[str | Path],
+    *,
+    corpus: str | Path | None = None,
+    baseline: str | Path | None = None,
+    vectors: str | Path | None = None,
+    read_options: ReadOptions | None = None,
+    decoding: Decoding | None = None,
+    samples: int = SAMPLES,
+    tokens: int = TOKENS,
+    contexts: int = CONTEXTS,
+    seed: int = 0,
+    device: str = "cpu",
+) -> Comparison:
+    """Measure the runs in these folders. The arguments are those of `minivhred compare`."""
+    require(
+        {
+            "Give a list of one run or more": not isinstance(runs, str | Path) and len(runs) > 0,
+            f"--samples must be from 1 to {MOST_SAMPLES}": 1 <= samples <= MOST_SAMPLES,
+            "--tokens must be 1 or more": tokens >= 1,
+            "--contexts must be 1 or more": contexts >= 1,
+            "--seed must be 0 or more": seed >= 0,
+        }
+    )
+    # Every file is read before the slow work begins, so that a mistake costs no time.
+    opened = {name: Run.open(path, device) for name, path in short_names(runs).items()}
+    first_name, first = next(iter(opened.items()))
+    other, counted = (_read(source, read_options) for source in (corpus, baseline))
+    available = other.dialogues if other else first.held_out()
+    scored = [available[i] for i in draw_dialogues(first.encode(available), tokens, seed)]
+    materials = _materials(list(opened.values()), scored, vectors, contexts, seed)
+    data, exchanges = materials[0].data, materials[0].exchanges
+    log.info(f"Using {len(scored):,} of {len(available):,} dialogues: {data.tokens:,} tokens.")
+
+    not_ranked = why_not_ranked(opened, [material.data for material in materials])
+    warnings = [text for name, run in opened.items() for text in doubts(name, run, scored, vectors)]
+    baselines = {}
+    if counted:
+        train = training_set(first, counted)
+        if train is None:
+            train = all_except(first, counted, available)
+            warnings.append(
+                f"The n-gram models were counted on other dialogues than {first_name} learned from."
+            )
+        baselines = score_baselines(train, data, len(first.vocabulary))
+    for warning in [f"Not ranked: {not_ranked}"] * bool(not_ranked) + warnings:
+        log.warning(warning)
+
+    decoding, turns = decoding or Decoding(), [turn for dialogue in scored for turn in dialogue]
+    true_replies = [exchange.reply for exchange in exchanges]
+    return Comparison(
+        runs=[
+            measure(name, run, material, decoding, samples, seed)
+            for (name, run), material in zip(opened.items(), materials)
+        ],
+        baselines=baselines,
+        truth=reply_metrics(true_replies, exchanges, first.vocabulary.counts) if exchanges else {},
+        examples=[turns[e.turn - len(e.history) : e.turn + 1] for e in exchanges[:SHOWN]],
+        not_ranked=not_ranked,
+        warnings=warnings,
+        credits=sorted({x.credit for x in (other, counted) if x and x.credit}),
+        corpus=other.name if other else None,
+        available=len(available),
+        scored=len(scored),
+        contexts=len(exchanges),
+        coverage=materials[0].vectors.coverage(first.vocabulary) if materials[0].vectors else None,
+        decoding=decoding,
+        seed=seed,
+    )
+
+
+def _read(source: str | Path | None, options: ReadOptions | None) -> Corpus | None:
+    if source is None:
+        return None
+    corpus = read_corpus(source, options or ReadOptions())
+    for notice in filter(None, [corpus.credit, *corpus.notices]):
+        log.warning(notice)
+    return corpus
+
+
+def _materials(
+    runs: list[Run], dialogues: list[Dialogue], vectors: str | Path | None, count: int, seed: int
+) -> list[Material]:
+    """Each run is scored in its own windows. All reply within the shortest, to the same turns."""
+    max_turns = min(run.limits.max_turns for run in runs)
+    tables: dict[tuple[str, ...], WordVectors] = {}  # a file of vectors can take a minute to read
+    materials = []
+    for run in runs:
+        words, limits = tuple(run.vocabulary.words), replace(run.limits, max_turns=max_turns)
+        if vectors is not None and words not in tables:
+            tables[words] = read_vectors(vectors, run.vocabulary)
+        windows = encode_dialogues(dialogues, run.tokenizer, run.vocabulary, limits)
+        exchanges: list[Exchange] = []
+        if windows.turns > len(windows):
+            exchanges = draw_exchanges(windows, count, seed)
+        materials.append(Material(run.encode(dialogues), exchanges, tables.get(words)))
+    return materials

@@ -1,0 +1,114 @@
+"""Every figure that a comparison holds about one run."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from minivhred.corpus import Dataset
+from minivhred.decoding import Decoding
+from minivhred.evaluation import (
+    Estimate,
+    Exchange,
+    LatentUse,
+    Score,
+    context_use,
+    embedding_metrics,
+    generate_replies,
+    latent_use,
+    mutual_information,
+    nll_estimate,
+    reply_metrics,
+    score,
+    variety,
+)
+from minivhred.models import VHRED, Architecture
+from minivhred.runs import Run
+from minivhred.vectors import WordVectors
+
+# The costlier measures use only the first so many exchanges, which are in random order.
+FOR_CONTEXT = 500
+FOR_VARIETY = 100
+FOR_INFORMATION = 40
+SHOWN = 12
+DRAWS = 4  # replies to one history, for variety
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Material:
+    """What a run is measured on, in its own token ids."""
+
+    data: Dataset
+    exchanges: Sequence[Exchange]
+    vectors: WordVectors | None
+
+
+@dataclass(frozen=True)
+class RunFigures:
+    """A measure that needs a history is empty or None if no scored turn has one."""
+
+    name: str
+    corpus: str
+    architecture: Architecture
+    parameters: int
+    history: list[dict[str, float]]
+    score: Score
+    nll: Estimate
+    unknown_tokens: int
+    context: dict[str, Estimate]
+    latent: LatentUse | None
+    information: Estimate | None
+    metrics: dict[str, Estimate]
+    replies: list[list[str]]  # to each example: one, or several if chance has a part in them
+
+
+def measure(
+    name: str, run: Run, material: Material, decoding: Decoding, samples: int, seed: int
+) -> RunFigures:
+    model, data, exchanges = run.model, material.data, material.exchanges
+    log.info(f"{name}: scoring" + (f", with {samples} draws of z a turn." if model.latent else "."))
+    scored = score(model, data, samples, seed)
+    latent = latent_use(model, data) if isinstance(model, VHRED) else None
+    context, information, metrics, replies = {}, None, {}, []
+    if exchanges:
+        log.info(f"{name}: damaging the context, then writing replies.")
+        context = context_use(model, exchanges[:FOR_CONTEXT], seed=seed)
+        if isinstance(model, VHRED):
+            information = mutual_information(model, exchanges[:FOR_INFORMATION], seed=seed)
+        metrics, replies = _judge_replies(run, material, decoding, seed)
+    return RunFigures(
+        name=name,
+        corpus=run.corpus,
+        architecture=run.architecture,
+        parameters=sum(parameter.value.size for parameter in model.parameters().values()),
+        history=run.history,
+        score=scored,
+        nll=nll_estimate(scored, data),
+        unknown_tokens=data.unknown_tokens,
+        context=context,
+        latent=latent,
+        information=information,
+        metrics=metrics,
+        replies=replies,
+    )
+
+
+def _judge_replies(
+    run: Run, material: Material, decoding: Decoding, seed: int
+) -> tuple[dict[str, Estimate], list[list[str]]]:
+    """The reply metrics, and the replies to the examples as text."""
+    exchanges, few = material.exchanges, material.exchanges[:FOR_VARIETY]
+    replies = [one for [one] in generate_replies(run.model, exchanges, decoding, 1, seed)]
+    metrics = reply_metrics(replies, exchanges, run.vocabulary.counts)
+    if material.vectors:
+        metrics |= embedding_metrics(replies, exchanges, material.vectors.matrix)
+    groups = [[reply] for reply in replies]
+    if run.model.latent or decoding.method == "sample":
+        more = generate_replies(run.model, few, decoding, DRAWS - 1, seed + 1)
+        groups = [first + rest for first, rest in zip(groups, more)]
+        metrics |= variety(groups, few)
+    return metrics, [
+        [run.tokenizer.detokenize(run.vocabulary.decode(reply)) for reply in group]
+        for group in groups[:SHOWN]
+    ]
