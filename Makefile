@@ -3,7 +3,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# CuPy has a package for each major version of CUDA. PyTorch 2.13 brings that version's libraries.
+# CuPy has a package for each major version of CUDA, so ask the driver which it supports.
 CUDA ?= $(shell nvidia-smi 2>/dev/null | grep -q 'CUDA Version: 13' && echo 13 || echo 12)
 
 .PHONY: demo test lint benchmark gpu

@@ -1,8 +1,8 @@
 """Word vectors, and the text files in which word2vec, GloVe and fastText publish them.
 
-    2 3                      optional: the number of words, and of numbers for each
-    cat 0.12 -0.40 0.93
-    dog 0.15 -0.31 0.88
+2 3                      optional: the number of words, and of numbers for each
+cat 0.12 -0.40 0.93
+dog 0.15 -0.31 0.88
 """
 
 import gzip
@@ -63,12 +63,12 @@ class WordVectors:
 def read_vectors(
     path: str | Path, vocabulary: Vocabulary, encoding: str = "utf-8-sig"
 ) -> WordVectors:
-    """Each word's vector, or else that of its lower-case form. The file may be gzipped.
+    """Each word's vector, or else its lower-case form's, or else the first in any letter case.
 
-    It is read a line at a time, and only the lines that are needed become numbers.
+    The file may be gzipped. It is read a line at a time, and only the lines needed are kept.
     """
     names = [word.replace(" ", SPACE) for word in vocabulary.words]
-    rows = _read_rows(path, encoding, {*names, *map(str.lower, names)})
+    rows = _read_rows(path, encoding, set(map(str.lower, names)))
     if not rows:
         raise InputError(
             f"{path}: has none of the vocabulary's words. Use vectors for the corpus's language "
@@ -76,6 +76,7 @@ def read_vectors(
         )
     matrix = np.zeros((len(vocabulary), len(next(iter(rows.values())))), np.float32)
     found = np.zeros(len(vocabulary), bool)
+    rows = {word.lower(): row for word, row in reversed(rows.items())} | rows
     for index, name in enumerate(names, FIRST_WORD):
         if (row := rows.get(name, rows.get(name.lower()))) is not None:
             matrix[index], found[index] = row, True
@@ -91,13 +92,14 @@ def write_vectors(vectors: WordVectors, vocabulary: Vocabulary, path: str | Path
     ]
     text = "\n".join([f"{len(lines)} {vectors.matrix.shape[1]}", *lines, ""])
     data = text.encode("utf-8", "backslashreplace")
-    write_atomically(Path(path), gzip.compress(data, mtime=0) if _is_gzipped(path) else data)
+    data = gzip.compress(data, mtime=0) if _is_gzipped(path) else data
+    write_atomically(Path(path).expanduser(), data)
 
 
 def _read_rows(
     path: str | Path, encoding: str, wanted: Container[str]
 ) -> dict[str, NDArray[np.float64]]:
-    """The first vector of each wanted word."""
+    """The first vector of each word whose lower-case form is wanted."""
     lines = _lines(path, encoding)
     opening = list(islice(lines, OPENING_LINES))
     sizes = [size for _, _, line in opening if (size := _count_numbers(line))]
@@ -107,13 +109,13 @@ def _read_rows(
 
     def is_heading(line: str) -> bool:
         """A title, or word2vec's line of two counts."""
-        if size == 1 and re.fullmatch(r"\s*\d+\s+1\s*", line):
+        if re.fullmatch(rf"\s*\d+\s+{size}\s*", line):
             return True
-        return _count_numbers(line) < min(size, 2)
+        return sum(map(_is_number, _FIELD.findall(line)[1:])) < min(size, 2)
 
     rows: dict[str, NDArray[np.float64]] = {}
     for number, word, line in chain(dropwhile(lambda x: is_heading(x[2]), opening), lines):
-        if word not in wanted or word in rows:
+        if word.lower() not in wanted or word in rows:
             continue
         fields, count = _FIELD.findall(line)[1:], _count_numbers(line)
         if count >= size and not _is_number(fields[0]):

@@ -37,6 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.export is not None:
+        _refuse_to_overwrite(Path(args.corpus), args.export)
     corpus = read_and_report(args.corpus, args)
     limits = Limits(
         args.max_turn_tokens or Limits.max_turn_tokens, args.max_turns or Limits.max_turns
@@ -45,7 +47,6 @@ def run(args: argparse.Namespace) -> int:
     summary = summarize(corpus, tokenizer, args.vocab_size or VOCAB_SIZE, limits, args.seed)
     report(summary["notices"][len(corpus.notices) :])
     if args.export is not None:
-        _refuse_to_overwrite(Path(args.corpus), args.export)
         write_jsonl(corpus.dialogues, args.export)
         report([f"Wrote {counted(len(corpus.dialogues), 'dialogue')} to {args.export}."])
     print(json.dumps(summary) if args.json else "\n".join(_describe(summary)))
@@ -53,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _refuse_to_overwrite(source: Path, target: Path) -> None:
-    with suppress(OSError):  # no such file yet, or a named corpus: nothing to lose
+    with suppress(OSError, RuntimeError):  # no such file yet, or a named corpus: nothing to lose
         target = target.resolve(strict=True)
         if any(map(source.expanduser().samefile, (target, *target.parents))):
             raise InputError(f"{target}: is part of the corpus. Give --export another file.")

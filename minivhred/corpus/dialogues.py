@@ -1,7 +1,9 @@
 """Dialogues as text: a corpus, its splits, and how to read and write one."""
 
 import json
+import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -43,18 +45,27 @@ class Corpus:
 
 
 def write_jsonl(dialogues: Iterable[Dialogue], path: str | Path) -> None:
-    """Write the project's own format: `{"turns": [...]}`, a dialogue a line, in UTF-8."""
+    """Write the project's own format: `{"turns": [...]}`, a dialogue a line, in UTF-8.
+
+    The file appears only once it is whole, so a failure leaves whatever was there before.
+    """
+    target = Path(os.path.realpath(path))
+    partial = target.parent / f".{target.name}.{os.getpid()}.partial"
     try:
-        with Path(path).open(
-            "w", encoding="utf-8", errors="backslashreplace", newline="\n"
-        ) as file:
+        if target.exists() and not target.is_file():
+            raise InputError(f"{path}: is a folder or a device. Name a file to write.")
+        with partial.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
             for turns in dialogues:
                 file.write(json.dumps({"turns": turns}, ensure_ascii=False) + "\n")
+        partial.replace(target)
     except OSError as error:
         raise InputError(
             f"{path}: cannot be written ({error.strerror}). "
             "Name a file in a folder that exists, that you may write to and that has room."
         ) from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
 
 
 def counted(count: int, noun: str) -> str:

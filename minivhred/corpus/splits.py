@@ -6,7 +6,6 @@ from minivhred.corpus.dialogues import Corpus, Dialogue, Splits, counted
 from minivhred.errors import InputError
 
 HELD_OUT_SHARE = 0.05  # for validation, and again for test
-CLOSED_WORLD_COPIES = 5
 
 
 class TooSmallToSplit(InputError):
@@ -22,17 +21,14 @@ def split_corpus(corpus: Corpus, seed: int = 0) -> Splits:
     groups: dict[str, int] = {}
     group_of = [groups.setdefault(_spelling(turns), len(groups)) for turns in corpus.dialogues]
     notices = []
-    if groups and len(group_of) >= CLOSED_WORLD_COPIES * len(groups):
-        notices.append(
-            f"The {len(group_of):,} dialogues are copies of {len(groups):,}, like draws from a "
-            "small generated world. They are split by draw, because holding out every copy would "
-            "change the distribution. So held-out dialogues also occur in training."
-        )
-        group_of = list(range(len(group_of)))
-    elif copies := len(group_of) - len(groups):
+    count = len(groups)
+    if copies := len(group_of) - count:
         notices.append(f"Kept {counted(copies, 'duplicate')} on the same side as the original.")
-
-    count = max(group_of, default=-1) + 1
+    if copies > count:
+        notices.append(
+            f"There are only {count:,} distinct dialogues, and training never sees the held-out "
+            "ones. To train on them all, name a validation corpus with --valid."
+        )
     if count < 3:
         raise TooSmallToSplit(
             f"{corpus.name}: {counted(count, 'distinct dialogue')} cannot be split into training, "

@@ -32,7 +32,7 @@ _EXCESS_ACCENTS = regex.compile(r"\p{M}{30}\K\p{M}+")  # normalizing takes their
 _CURLY_APOSTROPHE = regex.compile(r"(?i) ’ (?=(s|t|m|d|re|ve|ll)\b)|’")  # DailyDialog: "I ’ m"
 _TAKES_NO_SPACE = regex.compile(rf"{UNSPACED}|[\u3001-\u303f・！-／：-＠［-｀｛-･]").match
 _CLOSERS = frozenset(".,!?;:%)]}…”»/،؟।")
-_OPENERS = frozenset("([{$£¥#@¿¡“«/")
+_OPENERS = frozenset("([{$£¥#@¿¡“‘«/")
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from minivhred.backend import array_module, to_device
+from minivhred.errors import require
 from minivhred.models import Objective
 from minivhred.training import Adam, DivergedError, Recipe, clip_gradients, gradient_norm
 from minivhred.training.allocator import keep_freed_memory
@@ -19,12 +21,19 @@ def fit(
 
     Return each step's loss, in nats for one example.
     """
+    require(
+        {
+            "The steps must be 1 or more": steps >= 1,
+            "The learning rate must be a number above 0": 0 < learning_rate < math.inf,
+        }
+    )
     keep_freed_memory()
     recipe = Recipe(steps=steps, learning_rate=learning_rate)
     optimizer, objective = Adam(model.parameters()), Objective()
     parameters = list(optimizer.parameters.values())
     losses = []
-    for step, batch in zip(range(steps), batches):
+    bar = tqdm(range(steps), unit="step", delay=2, leave=False, disable=None)  # on a terminal only
+    for step, batch in zip(bar, batches):
         with np.errstate(all="ignore"):  # one check below catches every overflow
             model.zero_grad()
             terms, model_cache = model.forward(*to_device(batch, array_module(parameters[0].value)))

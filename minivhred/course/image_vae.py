@@ -8,7 +8,7 @@ import numpy as np
 
 from minivhred.backend import Array, array_module, to_host
 from minivhred.course.fitting import fit
-from minivhred.errors import require
+from minivhred.errors import InputError, require
 from minivhred.layers import BernoulliNLL, Chain, GaussianHead, GaussianNLL, Linear, Tanh
 from minivhred.models import VAE
 
@@ -16,6 +16,7 @@ __all__ = ["ImageVAE"]
 
 BATCH_SIZE = 128
 MOST_WEIGHTS = 50_000_000  # in one layer
+LARGEST_PIXEL = 100  # far larger inputs would pin every tanh at ±1
 
 
 class ImageVAE(VAE):
@@ -68,6 +69,12 @@ class ImageVAE(VAE):
     def draw(self, z: Array) -> Array:
         """(..., Z) -> (..., *shape): the mean image for each z."""
         z = np.asarray(z)
+        require(
+            {
+                f"Give one z or more, of size {self.latent}": z.size > 0
+                and z.shape[-1:] == (self.latent,)
+            }
+        )
         x = self.decode(self._on_device(z.reshape(-1, z.shape[-1])))
         return to_host(x).reshape(*z.shape[:-1], *self.shape)
 
@@ -88,15 +95,19 @@ class ImageVAE(VAE):
 
     def _rows(self, images: Array) -> Array:
         """(N, *shape) -> (N, D), checked, in the model's own float type."""
-        images = np.asarray(images)
-        x = images.astype(self.posterior.mean.W.value.dtype)
+        try:
+            images = np.asarray(images)
+            x = images.astype(self.posterior.mean.W.value.dtype)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Each image must be numbers in the shape {self.shape}.") from error
         if images.dtype == np.uint8:
             x /= 255
         require(
             {
                 f"This VAE takes one or more images of shape {self.shape}, in one array, and not "
                 f"an array of shape {x.shape}": x.shape[1:] == self.shape and x.size > 0,
-                "Every pixel must be a finite number": bool(np.isfinite(x).all()),
+                f"Every pixel must be a number within ±{LARGEST_PIXEL}. Rescale them to about 0 to "
+                "1": bool((abs(x) <= LARGEST_PIXEL).all()),
                 "A Bernoulli decoder needs pixels from 0 to 1. Rescale them, or choose "
                 'likelihood="gaussian"': isinstance(self.likelihood, GaussianNLL)
                 or bool(((x >= 0) & (x <= 1)).all()),

@@ -10,11 +10,20 @@ import numpy as np
 
 from minivhred.backend import Array, array_module, to_device, to_host
 from minivhred.decoding import Decoding, decode
-from minivhred.layers import Cache, Embedding, Gaussian, GaussianHead, GRUCell, Recurrent
-from minivhred.layers import SoftmaxOutput
+from minivhred.errors import require
+from minivhred.layers import (
+    Cache,
+    Embedding,
+    Gaussian,
+    GaussianHead,
+    GRUCell,
+    Recurrent,
+    SoftmaxOutput,
+)
 from minivhred.layers.base import normal
 from minivhred.models import VHRED, Context, Decoder, Encoder, Readout, Speaker
 from minivhred.packing import Packing
+from minivhred.training import Recipe, Trainer
 
 __all__ = ["SentenceVAE"]
 
@@ -49,11 +58,12 @@ class StandardNormal(GaussianHead):
 
 
 class SentenceVAE(VHRED):
-    """Train it on dialogues: each turn is a sentence by itself. Sentences are lists of ids."""
+    """Sentences are lists of token ids. In a dialogue, each turn is a sentence by itself."""
 
     def __init__(
         self, vocabulary: int, embed: int = 32, hidden: int = 64, latent: int = 8, seed: int = 0
     ) -> None:
+        require({"Every size must be 1 or more": min(vocabulary, embed, hidden, latent) >= 1})
         rng = np.random.default_rng(seed)
         embedding = Embedding(vocabulary, embed, rng)
         encoder = Encoder(embedding, Recurrent(GRUCell(), embed, hidden, rng))
@@ -63,14 +73,30 @@ class SentenceVAE(VHRED):
         decoder = Decoder(speaker, Readout(hidden, output, rng))
         super().__init__(encoder, NoContext(), StandardNormal(latent), posterior, decoder)
 
+    def fit(
+        self,
+        train: Sequence[Array],
+        valid: Sequence[Array],
+        steps: int = 600,
+        free_nats: float = 8.0,
+        seed: int = 0,
+    ) -> list[dict[str, float]]:
+        """Train, and return a row for each validation. With no free nats, z tends to go unused."""
+        recipe = Recipe(steps=steps, seed=seed, batch_size=64, anneal=0.5, free_nats=free_nats)
+        return Trainer(self, [[ids] for ids in train], [[ids] for ids in valid], recipe).fit()
+
     def locate(self, sentences: Sequence[Array]) -> Array:
         """(S, Z) on the host: the mean of each sentence's posterior."""
+        # As the turns of one dialogue, the sentences keep their order.
         _, _, q = self.infer(to_device(self.batch([sentences]), self.xp))
         return to_host(q.mean)
 
     def write(self, z: Array, decoding: Decoding = GREEDY, seed: int = 0) -> list[list[int]]:
         """A sentence for each row of z (S, Z)."""
         z = self.xp.asarray(z, self.encoder.embedding.W.value.dtype)
+        require(
+            {f"z must have the shape (sentences, {self.latent})": z.shape[1:] == (self.latent,)}
+        )
         return decode(self, self.decoder.speaker.start(z), decoding, np.random.default_rng(seed))
 
     def generate(self, count: int, seed: int = 0) -> list[list[int]]:

@@ -23,7 +23,10 @@ from minivhred.vectors import WordVectors
 
 __all__ = ["SkipGram", "train_vectors"]
 
-GROUPS, PAIRS, NEGATIVES = 256, 16, 5  # in a batch, at most
+SIZE, WINDOW = 64, 5  # the defaults
+GROUPS, PAIRS, NEGATIVES = 256, 16, 5  # in a batch
+PAIRS_A_TOKEN = 10
+FEWEST_STEPS = 200
 LEARNING_RATE = 0.01
 COMMON = 1e-3  # a word that is more than this share of the text is thinned out
 WIDEST_WINDOW = 100
@@ -62,16 +65,16 @@ class SkipGram(Layer):
 def train_vectors(
     dialogues: Dialogues,
     vocabulary: int,
-    size: int = 64,
+    size: int = SIZE,
     seed: int = 0,
     *,
-    window: int = 5,
+    window: int = WINDOW,
     steps: int | None = None,
     device: str = "cpu",
 ) -> WordVectors:
     """Vectors for the token ids below `vocabulary`. A window crosses turns, but not dialogues.
 
-    By default there are enough steps for about four pairs a token.
+    By default there are enough steps for about ten pairs a token.
     """
     texts = [np.concatenate([[], *dialogues[i]]).astype(np.int64) for i in range(len(dialogues))]
     texts = [text[text >= FIRST_WORD] for text in texts]
@@ -80,6 +83,7 @@ def train_vectors(
         {
             f"--size must be from 1 to {LARGEST['embed']}": 1 <= size <= LARGEST["embed"],
             "--seed must be 0 or more": seed >= 0,
+            "--steps must be 1 or more": steps is None or steps >= 1,
             f"--window must be from 1 to {WIDEST_WINDOW}": 1 <= window <= WIDEST_WINDOW,
             "Word vectors need a dialogue of two tokens or more": len(texts) > 0,
         }
@@ -88,7 +92,7 @@ def train_vectors(
     if len(counts) > vocabulary:
         raise ValueError(f"Token ids must lie between 0 and {vocabulary - 1}.")
     if steps is None:
-        steps = max(200, 4 * int(counts.sum()) // (GROUPS * PAIRS))
+        steps = max(FEWEST_STEPS, PAIRS_A_TOKEN * int(counts.sum()) // (GROUPS * PAIRS))
     rng = np.random.default_rng(seed)
     model = SkipGram(vocabulary, size, rng).to(device)
     fit(model, _batches(texts, counts, window, rng), steps, LEARNING_RATE)
@@ -112,8 +116,9 @@ def _batches(
         for _ in range(1 + len(ids) // (GROUPS * PAIRS)):
             here = rng.integers(len(ids), size=GROUPS * PAIRS)
             there = here + rng.choice(offsets, len(here), p=closeness / closeness.sum())
-            together = (there >= 0) & (there < len(ids)) & (owners[here] == owners[there % len(ids)])
-            pairs = ids[np.stack([here, there])[:, together]]  # (2, pairs)
-            if groups := pairs.shape[1] // PAIRS:
-                words, neighbours = pairs[:, : groups * PAIRS].reshape(2, groups, PAIRS)
-                yield words, neighbours, rng.choice(len(noise), (groups, NEGATIVES), p=noise)
+            inside = (there >= 0) & (there < len(ids))
+            together = np.flatnonzero(inside & (owners[here] == owners.take(there, mode="clip")))
+            if len(together):
+                pairs = np.resize(together, (GROUPS, PAIRS))  # repeats fill the others' places
+                negatives = rng.choice(len(noise), (GROUPS, NEGATIVES), p=noise)
+                yield ids[here[pairs]], ids[there[pairs]], negatives

@@ -30,6 +30,7 @@ from minivhred.models.vhred import VHRED
 
 MODELS = ("seq2seq", "hred", "vhred")
 LARGEST = {"embed": 4096, "hidden": 4096, "latent": 4096, "layers": 16, "context_turns": 1000}
+MOST_WEIGHTS = 500_000_000  # with their gradients and Adam's means, 8 GB
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +62,17 @@ class Architecture:
             raise InputError("--dropout must be at least 0 and less than 1.")
         if not 0 <= self.bag_of_words < math.inf:
             raise InputError("--bag-of-words must be a number from 0 up.")
+        if self._rough_weights() > MOST_WEIGHTS:
+            raise InputError(
+                f"These sizes make about {self._rough_weights() // 10**6:,} million weights, and "
+                f"the limit is {MOST_WEIGHTS // 10**6}. Lower --hidden, --layers or --vocab-size."
+            )
+
+    def _rough_weights(self) -> int:
+        rnns = 1 + self.layers * (3 if self.bidirectional else 2)
+        each_rnn = len(CELLS[self.cell].gates) * self.hidden * (self.hidden + self.embed)
+        each_word = 2 * self.embed + (self.hidden if self.bag_of_words else 0)
+        return rnns * each_rnn + self.vocabulary * each_word
 
 
 def build_model(

@@ -9,6 +9,7 @@ from minivhred.errors import InputError
 
 MAX_MESSAGE_CHARACTERS = 10_000_000
 
+Place = int | str | None  # a line number, or words such as "item 3"
 Message = tuple[object, str]  # the speaker (None if unknown) and the text
 NOT_A_SPEAKER = object()  # stands for the speaker of a system prompt or of a tool's output
 
@@ -22,7 +23,7 @@ class Builder:
         self.options = options
         self.dialogues: list[Dialogue] = []
         self.file = ""
-        self.place: int | str | None = None  # a line number, or words such as "dialogue 3"
+        self.place: Place = None
         self._counts: Counter[tuple[str, str]] = Counter()
         self._first_seen: dict[tuple[str, str], str] = {}
         self._remarks: dict[str, None] = {}

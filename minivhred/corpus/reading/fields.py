@@ -10,25 +10,41 @@ def _names(names: str) -> tuple[str, ...]:
     return tuple(names.split())
 
 
-TURNS = _names("turns messages conversations conversation utterances dialogue dialog")
+TURNS = _names(
+    "turns messages conversations conversation utterances dialogue dialog chat_messages contents"
+)
 DIALOGUES = _names("dialogues dialogs conversations chats data")
-TEXT = _names("text content utterance message value body sentence 発話 発言 テキスト 本文 内容")
+TEXT = _names(
+    "text content utterance message value body sentence parts 発話 発言 テキスト 本文 内容"
+)
 SPEAKER = _names(
-    "speaker role from sender interlocutor_id speaker_id author user user_id username name "
+    "speaker role from sender interlocutor_id speaker_id speaker_name sender_name author user "
+    "user_id username character name "
     "話者 話者ID 発話者 発言者 名前"
 )
 DIALOGUE_ID = _names(
     "dialogue_id dialog_id conversation_id conv_id chat_id session_id thread_id "
+    "dialogue_no dialogue_number conversation_no conversation_number "
     "dialogue dialog conversation chat session thread 対話ID 会話ID 対話番号 会話番号 id"
 )
 TURN_NUMBER = _names("turn turn_id turn_index turn_number utterance_id utterance_idx 発話番号")
 PROMPT = _names(
-    "prompt question instruction input query context source post user human message utterance "
-    "text 質問 入力 発話"
+    "prompt question instruction input query post message utterance text user human context "
+    "source 質問 入力 発話"
 )
-REPLY = _names("reply response answer output completion target assistant bot 応答 回答 返答 出力")
+REPLY = _names(
+    "reply response answer output completion target assistant bot 応答 回答 返答 返信 出力"
+)
+WHOLE_DIALOGUE = _names("context dialogue dialog conversation text")  # with markers between turns
+# A message with one of these fields may have no text field at all.
+NOT_TEXT = _names(
+    "tool_calls function_call refusal attachments photos videos gifs audio_files files sticker share"
+)
+
+_MACHINERY = _names("system developer tool function function_call observation ipython")
 
 
+@lru_cache(maxsize=1024)
 def plain(name: str) -> str:
     """'Dialogue ID', 'dialogue_id' and 'dialogueId' are one name."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
@@ -51,5 +67,5 @@ def speaker_of(field: str, value: object) -> object:
     if not isinstance(value, str):
         return value
     value = value.strip()
-    is_machinery = value.lower() in ("system", "developer", "tool", "function")
+    is_machinery = value.lower() in _MACHINERY
     return NOT_A_SPEAKER if is_machinery and plain(field) in ("role", "from") else value or None

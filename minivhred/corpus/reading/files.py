@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import IO
 
@@ -21,6 +22,7 @@ MAX_ZIP_DEPTH = 3
 MAX_ZIP_RATIO = 200
 ZIP_RATIO_FROM_BYTES = 64 * 1024**2
 
+_UTF8_NAME = 0x800  # a flag of a zip's member
 _DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
@@ -29,6 +31,7 @@ class File:
     name: str  # the path as the user would write it, going on inside a zip, with forward slashes
     size: int
     open: Callable[[], IO[bytes]]
+    passed_over: bool = False  # hidden, or a link to a folder: to be reported, not read
 
     @property
     def suffix(self) -> str:
@@ -54,7 +57,9 @@ class File:
         if "\0" in text:
             line = text.count("\n", 0, text.index("\0")) + 1
             raise InputError(f"{self.name}, line {line}: a NUL byte is not text. {remedy}")
-        return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        # Files that were joined end to end have a byte-order mark at each seam.
+        return text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
 
 
 def list_files(path: Path) -> list[File]:
@@ -65,7 +70,7 @@ def list_files(path: Path) -> list[File]:
     packed_in_zips = 0
     while pending:
         file, depth = pending.pop()
-        if file.suffix != ".zip":
+        if file.suffix != ".zip" or file.passed_over:
             files.append(file)
         elif depth > MAX_ZIP_DEPTH:
             raise InputError(f"{file.name}: zips nest over {MAX_ZIP_DEPTH} deep. Unpack them.")
@@ -94,19 +99,21 @@ def _on_disk(root: Path) -> list[File]:
     def fail(error: OSError) -> None:
         raise error
 
-    paths = [] if root.is_dir() else [root]
-    for folder, subfolders, names in os.walk(root, onerror=fail) if root.is_dir() else ():
-        subfolders[:] = filter(_is_visible, subfolders)
-        paths += [Path(folder, name) for name in names if _is_visible(name)]
-        # A link to a folder is not followed. It is listed, to be reported as skipped.
-        paths += filter(Path.is_symlink, (Path(folder, name) for name in subfolders))
-        _check_count(root, len(paths))
-    return [
-        File(path.as_posix(), path.stat().st_size, partial(_open_binary, path))
-        if path.is_file()
-        else File(path.as_posix(), 0, io.BytesIO)
-        for path in paths
-    ]
+    if not root.is_dir():
+        return [File(root.as_posix(), root.stat().st_size, partial(_open_binary, root))]
+    files = []
+    for folder, subfolders, names in os.walk(root, onerror=fail):
+        closed = {
+            name for name in subfolders if _is_hidden(name) or Path(folder, name).is_symlink()
+        }
+        subfolders[:] = [name for name in subfolders if not (name in closed or _is_litter(name))]
+        for name in filterfalse(_is_litter, [*names, *closed]):
+            path = Path(folder, name)
+            passed_over = _is_hidden(name) or not path.is_file()
+            size = 0 if passed_over else path.stat().st_size
+            files.append(File(path.as_posix(), size, partial(_open_binary, path), passed_over))
+        _check_count(root, len(files))
+    return files
 
 
 def _open_binary(path: Path) -> IO[bytes]:
@@ -123,12 +130,19 @@ def _in_zip(file: File) -> list[File]:
             f"{file.name}: would unpack to {unpacked:,} bytes, over the limit of {MAX_ZIP_RATIO} "
             "times its size. If you trust it, unpack it yourself and name the folder."
         )
-    names = ((member, member.filename.replace("\\", "/")) for member in archive.infolist())
-    return [
-        File(f"{file.name}/{name}", member.file_size, partial(_open_member, archive, member))
-        for member, name in names
-        if not name.endswith("/") and all(map(_is_visible, name.split("/")))
-    ]
+    files = []
+    for member in archive.infolist():
+        parts = _member_name(member).split("/")
+        if parts[-1] and not any(map(_is_litter, parts)):
+            name, opener = "/".join([file.name, *parts]), partial(_open_member, archive, member)
+            files.append(File(name, member.file_size, opener, any(map(_is_hidden, parts))))
+    return files
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    """Some Windows tools write a\\b for a/b. But in a cp932 name, that byte is half of 表."""
+    name = member.orig_filename
+    return name.replace("\\", "/") if name.isascii() or member.flag_bits & _UTF8_NAME else name
 
 
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
@@ -138,9 +152,13 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]
     return archive.open(member)
 
 
-def _is_visible(name: str) -> bool:
-    """Leaves out what operating systems and Excel put beside a user's files."""
-    return name in (".", "..") or not (name.startswith((".", "~$")) or name == "__MACOSX")
+def _is_litter(name: str) -> bool:
+    """What operating systems and spreadsheets put beside a user's files."""
+    return name in (".DS_Store", "__MACOSX") or name.startswith(("._", "~$", ".~lock"))
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") and name not in (".", "..")
 
 
 def _natural_order(name: str) -> str:

@@ -7,9 +7,17 @@ from functools import partial
 from minivhred.corpus.dialogues import ReadOptions
 from minivhred.corpus.reading import fields
 from minivhred.corpus.reading.builder import Builder
+from minivhred.corpus.reading.headers import find_header
 from minivhred.corpus.reading.json_files import read_json
-from minivhred.corpus.reading.tables import find_header, read_table
-from minivhred.corpus.reading.text_files import MARKERS, first_lines, read_marked, read_paragraphs
+from minivhred.corpus.reading.tables import read_table, read_tabs
+from minivhred.corpus.reading.text_files import (
+    MARKERS,
+    first_lines,
+    marker_format,
+    on_most_lines,
+    read_marked,
+    read_paragraphs,
+)
 
 _READERS: dict[str, Callable[[str, Builder], None]] = {
     "jsonl": partial(read_json, one_per_line=True),
@@ -18,8 +26,10 @@ _READERS: dict[str, Callable[[str, Builder], None]] = {
     "tsv": read_table,
     "text": read_paragraphs,
     **{name: partial(read_marked, format=name) for name in MARKERS},
+    "tabs": read_tabs,
 }
 FORMATS = tuple(_READERS)
+_WITH_FIELDS = ("jsonl", "json", "csv", "tsv")
 
 _FORMAT_OF_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv"}
 SUFFIXES = (*_FORMAT_OF_SUFFIX, ".tsv", ".txt")
@@ -30,9 +40,12 @@ _IS_A_LABEL = re.compile(r"\d+|[A-Z]:?").fullmatch  # an id such as 17, or a spe
 
 def read_text(text: str, suffix: str, builder: Builder) -> str:
     """Add a file's dialogues to the builder, and return the name of its format."""
-    format = builder.options.format or _detect(text, suffix, builder.options)
-    if format == "tabs" and builder.options.format is None:
+    options = builder.options
+    format = options.format or _detect(text, suffix, options)
+    if format == "tabs" and options.format is None:
         builder.remark("Found tabs and no header, so took each line as a dialogue.")
+    if format not in _WITH_FIELDS and (options.turns_key or options.text_key):
+        builder.remark(f"--turns-key and --text-key do not apply to the format {format}.")
     _READERS[format](text, builder)
     return format
 
@@ -47,16 +60,9 @@ def _detect(text: str, suffix: str, options: ReadOptions) -> str:
     # Far down a text file, "question, answer" is something that was said.
     if header and (suffix == ".tsv" or header.delimiter == "\t" or header.line == numbers[0]):
         return "tsv" if header.delimiter == "\t" else "csv"
-
-    def on_most_lines(*markers: str) -> bool:
-        marked = sum(any(marker in line.strip() for marker in markers) for line in sample)
-        return 2 * marked >= len(sample)
-
-    if on_most_lines("__eou__", "__eot__"):
-        return "eot" if "__eot__" in text else "eou"
-    if on_most_lines("</s>"):
-        return "eos"
-    if suffix == ".tsv" or on_most_lines("\t"):
+    if marked := marker_format(sample):
+        return marked
+    if suffix == ".tsv" or on_most_lines(sample, "\t"):
         named_fields = options.turns_key is not None or options.text_key is not None
         return "tsv" if named_fields or _looks_like_a_table(sample) else "tabs"
     return "text"

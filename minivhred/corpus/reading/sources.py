@@ -53,8 +53,8 @@ def read_corpus(source: str | Path, options: ReadOptions = _DEFAULTS) -> Corpus:
         corpus = replace(_read_path(str(fetch(DOWNLOADS[name])), _DEFAULTS), name=name)
     if options != _DEFAULTS:
         corpus.notices.append(f"The options for reading files do not apply to {name}.")
-    if Path(name).is_file():
-        corpus.notices.append(f"Read the named corpus. For your own file, write ./{name}.")
+    if Path(name).exists():
+        corpus.notices.append(f"Read the named corpus. For your file or folder, write ./{name}.")
     return corpus
 
 
@@ -68,12 +68,17 @@ def _read_path(source: str, options: ReadOptions) -> Corpus:
     by_file: dict[str, list[Dialogue]] = {}
     for file in files:
         builder.file, builder.place = file.name, None
-        text = file.read_text(options.encoding)
-        if not text or text.isspace():
-            builder.count("Skipped {}", "empty file")
-            continue
         start = len(builder.dialogues)
-        formats[read_text(text, file.suffix, builder)] = None
+        try:
+            text = file.read_text(options.encoding)
+            if not text or text.isspace():
+                builder.count("Skipped {}", "empty file")
+                continue
+            formats[read_text(text, file.suffix, builder)] = None
+        except InputError as error:
+            if len(files) == 1:
+                raise
+            raise InputError(f"{error} If it holds no dialogues, move it out of {path}.") from None
         dialogues = builder.dialogues[start:]
         by_file.setdefault(file.name.removeprefix(f"{path.as_posix()}/"), []).extend(dialogues)
         if credit := published.credit_for(file.name, text):
@@ -117,13 +122,14 @@ def _choose(path: Path, files: list[File], builder: Builder) -> list[File]:
     likely = [
         file.name
         for file in files
-        if file.suffix in SUFFIXES and not _PAPERWORK(PurePosixPath(file.name).name)
+        if file.suffix in SUFFIXES
+        and not (file.passed_over or _PAPERWORK(PurePosixPath(file.name).name))
     ]
     wanted = set(published.without_extras(likely))
     # A zip that was unpacked where it lies would otherwise be read twice.
     twice = {name for name in wanted if not wanted.isdisjoint(_unpacked_names(name))}
     for names, reason in (
-        ([file.name for file in files if file.name not in wanted], "of other kinds"),
+        ([file.name for file in files if file.name not in wanted], "as hidden or of other kinds"),
         (sorted(twice), "from zips that are also there unpacked"),
     ):
         if names:

@@ -1,68 +1,25 @@
-"""CSV and TSV: a turn a row, or a prompt and a reply a row."""
+"""CSV and TSV: a turn, a prompt and its reply, or a whole dialogue in each row."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from minivhred.corpus.dialogues import ReadOptions
 from minivhred.corpus.reading import fields
-from minivhred.corpus.reading.builder import MAX_MESSAGE_CHARACTERS, Builder, Message, listed
-from minivhred.corpus.reading.text_files import first_lines, lines
-
-DELIMITERS = ",;\t|"
-HEADER_SEARCH_LINES = 30
+from minivhred.corpus.reading.builder import Builder, Message, Place, listed
+from minivhred.corpus.reading.cells import read_cells
+from minivhred.corpus.reading.headers import DELIMITERS, Columns, Header, find_header
+from minivhred.corpus.reading.text_files import first_lines, lines, split_at_markers
 
 _WHOLE_NUMBER = re.compile(r"\d{1,18}").fullmatch
 
 
-@dataclass(frozen=True)
-class Columns:
-    texts: tuple[str, ...]  # one column, or a prompt and a reply
-    dialogue: str | None
-    speaker: str | None = None
-    turn_number: str | None = None
-
-
-@dataclass(frozen=True)
-class Header:
-    line: int
-    delimiter: str
-    names: tuple[str, ...]
-    columns: Columns
-
-
-def find_columns(names: tuple[str, ...], options: ReadOptions) -> Columns | None:
-    """The part that each column plays, or None if these names are not a usable header."""
-    dialogue = fields.find(names, fields.DIALOGUE_ID, options.turns_key)
-    if dialogue is None and options.turns_key is not None:
-        return None
-    text = fields.find(names, fields.TEXT, options.text_key)
-    speaker = fields.find(names, fields.SPEAKER)
-    turn_number = fields.find(names, fields.TURN_NUMBER)
-    if options.text_key is None:
-        pair = [fields.find(names, fields.PROMPT), fields.find(names, fields.REPLY)]
-    else:
-        pair = [fields.find(names, (name.strip(),)) for name in options.text_key.split(",")]
-    texts = tuple(name for name in pair if name is not None)
-    turn_a_row = None
-    if dialogue is not None and text not in (None, dialogue):
-        turn_a_row = Columns((str(text),), dialogue, speaker, turn_number)
-    if len(texts) == len(pair) > 1 and (turn_a_row is None or speaker in (None, *texts)):
-        return Columns(texts, dialogue, None, turn_number)
-    return turn_a_row
-
-
-def find_header(text: str, options: ReadOptions) -> Header | None:
-    """The first line that names usable columns. What stands above it is a title."""
-    for number, line in first_lines(text, HEADER_SEARCH_LINES):
-        for delimiter in DELIMITERS:
-            cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
-            names = tuple(cell.strip() for cell in cells)
-            if columns := find_columns(names, options):
-                return Header(number, delimiter, names, columns)
-    return None
+def read_tabs(text: str, builder: Builder) -> None:
+    """A dialogue a row, with no header."""
+    for cells in read_cells(text, "\t", 0, builder):
+        while not cells[-1]:  # a spreadsheet pads each row to the width of the longest
+            cells.pop()
+        builder.add((None, cell) for cell in cells)
 
 
 def read_table(text: str, builder: Builder) -> None:
@@ -82,60 +39,32 @@ def read_table(text: str, builder: Builder) -> None:
     for builder.place, line in islice(lines(text), header.line - 1):
         if line.strip(DELIMITERS + ' "'):
             builder.count("Skipped {} above the header", "line")
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_MESSAGE_CHARACTERS))
     read_rows(_rows(text, header, builder), header.names, header.columns, builder)
 
 
-def _cells(text: str, header: Header, quoted: bool) -> Iterator[tuple[int, list[str]]]:
-    """The cells of each row below the header, with the line after that row."""
-    reader = csv.reader(
-        (line + "\n" for _, line in islice(lines(text), header.line, None)),
-        delimiter=header.delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
-    )
-    for cells in reader:
-        yield header.line + reader.line_num + 1, cells
-
-
-def _uses_quoting(text: str, header: Header) -> bool:
-    """Spreadsheets quote the cells of a TSV file. Scripts seldom do: there a quote is text."""
-    if header.delimiter == "\t" and '"' in text:
-        try:
-            for _ in _cells(text, header, quoted=True):
-                pass
-        except csv.Error:
-            return False
-    return True
-
-
 def _rows(text: str, header: Header, builder: Builder) -> Iterator[dict[str, str]]:
-    quoted = _uses_quoting(text, header)
-    if not quoted:
-        builder.remark(f"{builder.file}: the quotation marks do not enclose cells, so are text.")
-    width = max(index for index, name in enumerate(header.names, 1) if name)
-    needed = max(header.names.index(name) + 1 for name in header.columns.texts)
-    builder.place = header.line + 1
-    try:
-        for next_line, cells in _cells(text, header, quoted):
-            row = tuple(cell.strip() for cell in cells)
-            if row == header.names:
-                builder.count("Skipped {}", "repeated header")
-            elif any(row):
-                if len(row) < needed or any(row[width:]):
-                    raise builder.error(
-                        f"the header has {width} columns, and this row has {len(row)}. Put text "
-                        f"that holds {header.delimiter!r} or a line break in double quotes, and "
-                        "remove rows that are not data."
-                    )
-                yield dict(zip(header.names, row))
-            builder.place = next_line
-    except csv.Error as error:
-        raise builder.error(
-            f"this row cannot be read ({error}). Close each quoted cell, and write a quotation "
-            'mark inside one as "".'
-        ) from None
+    names = list(header.names)
+    width = max(index for index, name in enumerate(names, 1) if name)
+    needed = max(names.index(name) + 1 for name in header.columns.texts)
+    for row in read_cells(text, header.delimiter, header.line, builder):
+        if row == names:
+            builder.count("Skipped {}", "repeated header")
+            continue
+        if len(row) < needed or any(row[width:]):
+            raise builder.error(
+                f"the header has {width} columns, and this row has {len(row)}. Put text that "
+                f"holds {header.delimiter!r} or a line break in double quotes, and remove rows "
+                "that are not data."
+            )
+        # Two stray quotation marks make one valid cell of all the rows between them.
+        if any("\n" in cell and _ends_as_a_row(cell, header, needed) for cell in row):
+            builder.count("Kept {} whose quotes may enclose further rows by mistake", "cell")
+        yield dict(zip(names, row))
+
+
+def _ends_as_a_row(cell: str, header: Header, needed: int) -> bool:
+    unspaced = re.findall(re.escape(header.delimiter) + r"\S", cell.rpartition("\n")[2])
+    return len(unspaced) >= max(needed - 1, 1)
 
 
 def read_rows(
@@ -151,7 +80,10 @@ def read_rows(
         speaker = None
         if columns.speaker is not None:
             speaker = fields.speaker_of(columns.speaker, row.get(columns.speaker))
-        messages = [(speaker, row[name]) for name in columns.texts]
+        texts = [row[name] for name in columns.texts]
+        if columns.marked is not None:
+            texts = split_at_markers(texts[0], columns.marked)
+        messages = [(speaker, text) for text in texts]
         if columns.dialogue is None:
             builder.add(messages)
             continue
@@ -176,7 +108,7 @@ def read_rows(
 
 @dataclass(slots=True)
 class _Gathered:
-    place: int | str | None
+    place: Place
     messages: list[Message]
     turn_numbers: list[tuple[int, int]]
 

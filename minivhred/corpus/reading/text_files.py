@@ -1,12 +1,12 @@
 """Plain text: a turn a line, or a dialogue a line with a marker between its turns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
 from minivhred.corpus.reading.builder import Builder
 
-MARKERS = {"eot": "__eot__", "eou": "__eou__", "eos": "</s>", "tabs": "\t"}
+MARKERS = {"eot": "__eot__", "eou": "__eou__", "eos": "</s>"}
 # Markers that divide no turns: the end of one message in Ubuntu, and the VHRED authors' tags.
 _WITHIN_A_TURN = {
     "eot": re.compile("__eou__"),
@@ -36,11 +36,24 @@ def read_paragraphs(text: str, builder: Builder) -> None:
 def read_marked(text: str, builder: Builder, format: str) -> None:
     """A dialogue a line."""
     for builder.place, line in lines(text):
-        if not line.strip():
-            continue
-        turns = [turn.strip() for turn in line.strip().split(MARKERS[format])]
-        if tags := _WITHIN_A_TURN.get(format):
-            turns = [" ".join(tags.sub(" ", turn).split()) for turn in turns]
-        if not turns[-1]:  # a marker may end the last turn too
-            turns.pop()
-        builder.add((None, turn) for turn in turns)
+        if line.strip():
+            builder.add((None, turn) for turn in split_at_markers(line, format))
+
+
+def split_at_markers(line: str, format: str) -> list[str]:
+    turns = [turn.strip() for turn in line.split(MARKERS[format])]
+    if tags := _WITHIN_A_TURN.get(format):
+        turns = [" ".join(tags.sub(" ", turn).split()) for turn in turns]
+    return turns if turns[-1] else turns[:-1]  # a marker may end the last turn too
+
+
+def marker_format(sample: Sequence[str]) -> str | None:
+    """The format whose marker is on half of these lines or more."""
+    if on_most_lines(sample, "__eou__", "__eot__"):
+        return "eot" if any("__eot__" in line for line in sample) else "eou"
+    return "eos" if on_most_lines(sample, "</s>") else None
+
+
+def on_most_lines(sample: Sequence[str], *markers: str) -> bool:
+    marked = sum(any(marker in line.strip() for marker in markers) for line in sample)
+    return marked > 0 and 2 * marked >= len(sample)

@@ -1,0 +1,84 @@
+"""Train a skip-gram on a corpus's training split, and write its vectors as word2vec text."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from minivhred.cli.corpus_options import CORPUS_HELP, add_read_options, read_and_report, report
+from minivhred.cli.options import add_device_option, add_seed_option
+from minivhred.corpus import (
+    Corpus,
+    Dialogue,
+    Limits,
+    Tokenizer,
+    Vocabulary,
+    encode_dialogues,
+    split_corpus,
+)
+from minivhred.corpus.dialogues import counted
+from minivhred.corpus.splits import TooSmallToSplit
+from minivhred.corpus.tokenizer import TOKENIZERS
+from minivhred.corpus.vocabulary import VOCAB_SIZE
+from minivhred.course.skipgram import SIZE, WINDOW, train_vectors
+from minivhred.errors import InputError
+from minivhred.vectors import write_vectors
+
+UNCUT = Limits(max_turn_tokens=sys.maxsize, max_turns=sys.maxsize)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("corpus", metavar="CORPUS", help=CORPUS_HELP)
+    add("--out", required=True, metavar="FILE", help="the file to write; a .gz file is gzipped")
+    for option, default, meaning in (
+        ("--size", SIZE, "numbers in a vector"),
+        ("--window", WINDOW, "how many tokens away a neighbour may be"),
+        ("--vocab-size", VOCAB_SIZE, "keep the N commonest tokens"),
+    ):
+        add(option, type=int, default=default, metavar="N", help=f"{meaning} (default: {default})")
+    add("--steps", type=int, metavar="N", help="batches to learn from (default: by the corpus)")
+    add("--tokenizer", choices=TOKENIZERS, default=Tokenizer.mode, help="as for `minivhred train`")
+    add_seed_option(parser)
+    add_device_option(parser)
+    add_read_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    _check_destination(Path(args.out).expanduser(), Path(args.corpus).expanduser())
+    dialogues = _training_split(read_and_report(args.corpus, args))
+    tokenizer = Tokenizer(args.tokenizer)
+    vocabulary = Vocabulary.build(dialogues, tokenizer, args.vocab_size)
+    vectors = train_vectors(
+        encode_dialogues(dialogues, tokenizer, vocabulary, UNCUT),
+        len(vocabulary),
+        args.size,
+        args.seed,
+        window=args.window,
+        steps=args.steps,
+        device=args.device,
+    )
+    write_vectors(vectors, vocabulary, args.out)
+    print(
+        f"Wrote {counted(int(vectors.found.sum()), 'vector')} of size {args.size} to {args.out}, "
+        f"from {counted(len(dialogues), 'dialogue')}."
+    )
+    return 0
+
+
+def _check_destination(out: Path, corpus: Path) -> None:
+    """Before training, so that a slip costs no time."""
+    if corpus.exists() and out.resolve().is_relative_to(corpus.resolve()):
+        raise InputError(f"{out}: is the corpus, or lies inside it. Give --out another file.")
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"{out}: --out must name a file, in a folder that exists.")
+
+
+def _training_split(corpus: Corpus) -> list[Dialogue]:
+    """The split that `train` uses, so that the vectors have seen none of its held-out text."""
+    try:
+        splits = split_corpus(corpus)
+    except TooSmallToSplit:
+        report(["There are too few dialogues to hold any out, so the vectors learn from them all."])
+        return corpus.dialogues
+    report(splits.notices)
+    return splits.train

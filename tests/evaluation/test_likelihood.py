@@ -1,0 +1,70 @@
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from minivhred import InputError
+from minivhred.evaluation import likelihood, score
+from tests.tiny import DIALOGUES, VARIANTS, tiny_model, turn_nll
+
+
+@pytest.mark.parametrize("name", ["seq2seq", "hred", "vhred"])
+def test_every_model_is_scored_on_every_token_and_end(name):
+    scored = score(tiny_model(name), DIALOGUES)
+    assert scored.turn_tokens.tolist() == [5, 2, 4, 3, 3, 6, 3, 2]
+    assert scored.perplexity == pytest.approx(math.exp(scored.turn_nll().sum() / 28))
+
+
+def test_a_model_that_knows_nothing_has_the_vocabulary_as_its_perplexity():
+    model = tiny_model()
+    for parameter in model.decoder.readout.output.parameters().values():
+        parameter.value[...] = 0
+    assert score(model, DIALOGUES).perplexity == pytest.approx(11)
+
+
+def test_turns_come_in_order_with_no_dropout():
+    model = tiny_model(**VARIANTS["hred-strong"])
+    assert_allclose(score(model, DIALOGUES).turn_nll(), np.concatenate(turn_nll(model, DIALOGUES)))
+
+
+def test_importance_sampling_finds_each_turns_integral():
+    """With one latent number, P(w) = ∫ P(w | z) p(z) dz can be added up on a grid.
+
+    That is neither the reconstruction alone, nor the bound, nor a mean of pooled weights.
+    """
+    model, dialogue = tiny_model("vhred", latent=1), DIALOGUES[0]
+    model.posterior.variance.layers[0].b.value += 4  # wider than the prior: tame weights
+    model.posterior.mean.W.value *= 0.3
+    batch = model.batch([dialogue])
+    c, p, _ = model.infer(batch)
+    grid = [np.full((3, 1), z) for z in np.linspace(-5, 5, 201)]
+    joint = [p.log_density(z) - model.decoder.score(np.hstack([c, z]), batch) for z in grid]
+    exact = -np.log(0.05 * np.exp(joint).sum(axis=0))
+
+    scored = score(model, [dialogue], samples=2000)
+    assert_allclose(scored.turn_nll(), exact, atol=0.08)
+    assert scored.kl_per_turn > 0.5
+    assert scored.bound > scored.nll + 0.1
+
+
+def test_batching_changes_no_estimate_and_a_seed_repeats(monkeypatch):
+    model = tiny_model("vhred")
+    together = score(model, DIALOGUES, samples=3)
+    monkeypatch.setattr(likelihood, "BATCH_TOKENS", 1)
+    assert_allclose(score(model, DIALOGUES, samples=3).log_weights, together.log_weights)
+    assert score(model, DIALOGUES, samples=3, seed=1).nll != together.nll
+
+
+def test_a_dialogue_is_encoded_once_for_all_its_samples():
+    model, calls = tiny_model("vhred"), []
+    forward = model.encoder.forward
+    model.encoder.forward = lambda *args: calls.append(args) or forward(*args)
+    score(model, DIALOGUES, samples=7)
+    assert len(calls) == 1
+
+
+@pytest.mark.parametrize("samples", [0, 10**9])
+def test_a_wrong_number_of_samples_is_refused(samples):
+    with pytest.raises(InputError, match="--samples"):
+        score(tiny_model("vhred"), DIALOGUES, samples)

@@ -1,0 +1,36 @@
+"""The checks of `minivhred gradcheck`, one test each."""
+
+import importlib
+import pkgutil
+
+import pytest
+
+import minivhred
+from minivhred.course.checks import course_cases
+from minivhred.gradcheck.cases import library_cases
+from minivhred.layers import Cell, Layer
+from minivhred.models import DialogueModel
+
+CASES = library_cases() + course_cases(0)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_gradients(case):
+    report = case.check()
+    assert report.error < 1e-6, report
+
+
+def descendants(kind):
+    return {found for child in kind.__subclasses__() for found in {child, *descendants(child)}}
+
+
+def test_every_backward_pass_has_a_case():
+    for module in pkgutil.walk_packages(minivhred.__path__, "minivhred."):
+        importlib.import_module(module.name)
+    written = {
+        kind
+        for kind in descendants(Layer) - {Cell, DialogueModel}
+        if kind.__module__.startswith("minivhred.") and "backward" in vars(kind)
+    }
+    assert len(written) > 30
+    assert written - {type(case.layer) for case in CASES} == set()
