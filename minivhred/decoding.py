@@ -19,7 +19,7 @@ __all__ = ["Decoding", "Stepper", "decode", "sampling_probabilities"]
 
 METHODS = ("greedy", "sample", "beam")
 WIDEST_BEAM = 1000
-LONGEST_REPLY = 10_000
+LONGEST = 10_000  # tokens in a reply
 
 
 class Stepper(Protocol):
@@ -51,9 +51,7 @@ class Decoding:
             f"--beam-width must be from 1 to {WIDEST_BEAM}": 1 <= self.beam_width <= WIDEST_BEAM,
             "--length-penalty must be from 0 to 10": 0 <= self.length_penalty <= 10,
             "--no-repeat must be 0 or more": self.no_repeat >= 0,
-            f"--max-tokens must be from 1 to {LONGEST_REPLY}": 1
-            <= self.max_tokens
-            <= LONGEST_REPLY,
+            f"--max-tokens must be from 1 to {LONGEST}": 1 <= self.max_tokens <= LONGEST,
         }
         require(rules)
 

@@ -1,13 +1,18 @@
 """Fixtures that every test folder shares."""
 
 import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
 from minivhred.backend import device_module
+from minivhred.cli import main
 from minivhred.errors import InputError
+from minivhred.models.build import MODELS
+from minivhred.training.checkpoints import Checkpoints
 from tests.device.double import make_module
+from tests.small_runs import train_small, write_toy
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
 settings.load_profile("seeded")
@@ -41,3 +46,48 @@ def _prepare(request):
     except InputError as error:
         pytest.skip(f"no usable GPU: {error}")
     return request.param
+
+
+@pytest.fixture
+def corpus(tmp_path, monkeypatch):
+    """A small corpus. Trainings in its test draw no curves, which take longer than they do."""
+    monkeypatch.setattr(Checkpoints, "save_curves", lambda *_: None)
+    return write_toy(tmp_path / "corpus.jsonl")
+
+
+@pytest.fixture(scope="session")
+def runs(tmp_path_factory):
+    """A folder with corpus.jsonl, and a run of each model under its name. Do not change it."""
+    folder = tmp_path_factory.mktemp("runs")
+    source = write_toy(folder / "corpus.jsonl", 120)
+    for model in MODELS:
+        train_small(source, folder / model, model, steps=60, embed=8, hidden=12)
+    return folder
+
+
+@pytest.fixture
+def command(capsys):
+    """Run a command line in this process. It gives the `status`, `out` and `err`."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def refusal(command):
+    """Run a command line that must be refused, and give the message."""
+
+    def run(*arguments):
+        result = command(*arguments)
+        assert (result.status, result.out) == (2, ""), result.err
+        return result.err.splitlines()[-1]
+
+    return run

@@ -37,6 +37,7 @@ def test_imports_point_down(part):
 def test_the_models_need_only_numpy():
     code = (
         "import sys, numpy.random; before = set(sys.modules); import minivhred.models; "
-        "print({m.split('.')[0] for m in set(sys.modules) - before} - sys.stdlib_module_names)"
+        "new = {m.split('.')[0] for m in set(sys.modules) - before}; "
+        "print(new - sys.stdlib_module_names - {'numpy'})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "{'minivhred'}\n"

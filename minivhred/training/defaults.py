@@ -5,8 +5,6 @@ from typing import Any
 
 from minivhred.corpus import Dataset
 
-VOCAB_SIZE = 5000
-
 
 def choose_defaults(data: Dataset, given: dict[str, Any]) -> dict[str, Any]:
     """A value for each option, for this training set. Some follow from the `given` ones."""
@@ -26,8 +24,10 @@ def choose_defaults(data: Dataset, given: dict[str, Any]) -> dict[str, Any]:
     if not given.keys() & {"steps", "epochs", "minutes"}:
         epoch = math.ceil(len(data) / known["batch_size"])
         chosen["steps"] = 2000 if closed else max(500, 4 * epoch)
-    if given["model"] == "vhred":
-        chosen |= {"anneal": 0.3, "free_nats": 2.0}
+    if given["model"] == "vhred" and closed:
+        chosen |= {"anneal": 0.8, "free_nats": 0.7, "word_drop": 0.25}
+    elif given["model"] == "vhred":
+        chosen |= {"anneal": 0.3, "free_nats": 2.4}
     return chosen
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from minivhred.backend import device_module
 from minivhred.corpus import ReadOptions
 from minivhred.errors import require
+from minivhred.evaluation.latent import COLLAPSED
 from minivhred.runs import Run, layout
 from minivhred.runs.claim import claim, clear
 from minivhred.training.checkpoints import Checkpoints
@@ -19,7 +20,6 @@ from minivhred.training.signals import Stopped, deferred_signals
 from minivhred.training.trainer import DivergedError
 
 SAVE_EVERY = 60.0  # seconds
-COLLAPSED = 0.1  # nats of KL a turn
 
 log = logging.getLogger(__name__)
 

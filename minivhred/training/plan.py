@@ -20,13 +20,14 @@ from minivhred.corpus import (
     read_corpus,
     split_corpus,
 )
+from minivhred.corpus.vocabulary import VOCAB_SIZE
 from minivhred.errors import InputError
 from minivhred.models import Architecture, build_model
 from minivhred.runs import Run, layout
 from minivhred.runs.files import reading
 from minivhred.runs.settings import Origin, Settings, typed
 from minivhred.symbols import FIRST_WORD
-from minivhred.training.defaults import VOCAB_SIZE, choose_defaults
+from minivhred.training.defaults import choose_defaults
 from minivhred.training.options import Options, differences, inherit, options_of, pick
 from minivhred.training.recipe import Recipe
 from minivhred.training.trainer import Trainer

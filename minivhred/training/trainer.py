@@ -10,7 +10,7 @@ import numpy as np
 from minivhred.backend import to_device, to_host
 from minivhred.batch import Dialogues
 from minivhred.batching import count_tokens, group
-from minivhred.errors import InputError, require
+from minivhred.errors import InputError
 from minivhred.evaluation import score
 from minivhred.models import DialogueModel, Objective
 from minivhred.training.allocator import keep_freed_memory
@@ -60,12 +60,8 @@ class Trainer:
         self.optimizer = OPTIMIZERS[recipe.optimizer](learned)
         self._train = train
         self._tokens = [count_tokens(train[i]) for i in range(len(train))]
-        require(
-            {
-                "Training needs dialogues to learn from and to validate on": len(train) * len(valid)
-                > 0
-            }
-        )
+        if not (len(train) and len(valid)):
+            raise InputError("Training needs dialogues to learn from and to validate on.")
         if max(self._tokens) > recipe.max_batch_tokens:
             raise InputError(
                 f"One dialogue has {max(self._tokens):,} tokens, and a batch may hold "

@@ -1,6 +1,5 @@
 """A run belongs to no device. A device that is missing says so."""
 
-import json
 import signal
 import sys
 
@@ -9,23 +8,13 @@ import pytest
 
 from minivhred.backend import device_module, to_host
 from minivhred.cli import main
-from minivhred.corpus.toy import ToyWorld
 from minivhred.evaluation import score
 from minivhred.runs import Run
 from minivhred.training import Trainer
-from minivhred.training.checkpoints import Checkpoints
 from minivhred.training.job import train
 
 OPTIONS = {"model": "vhred", "steps": 6, "embed": 4, "hidden": 6, "latent": 2, "batch_size": 4}
 EITHER_WAY = pytest.mark.parametrize(("first", "second"), [("cpu", "cuda"), ("cuda", "cpu")])
-
-
-@pytest.fixture
-def corpus(tmp_path, monkeypatch):
-    monkeypatch.setattr(Checkpoints, "save_curves", lambda *_: None)  # slow, and on the host
-    path = tmp_path / "corpus.json"
-    path.write_text(json.dumps(ToyWorld("en").sample(30, np.random.default_rng(0))), "utf-8")
-    return path
 
 
 def weights(run):

@@ -1,0 +1,146 @@
+"""`train`, from a corpus to a folder."""
+
+import json
+import logging
+
+import numpy as np
+import pytest
+
+from minivhred import InputError, Run
+from minivhred.corpus import write_jsonl
+from minivhred.evaluation import score
+from minivhred.runs import layout
+from minivhred.runs.claim import claim
+from minivhred.training import DivergedError, Trainer
+from tests.small_runs import contents, saved_weights, train_small, write_toy
+from tests.tiny import VARIANTS, same_bits, weights
+
+
+def recipe_of(run):
+    return json.loads((run.path / layout.SETTINGS).read_text("utf-8"))["recipe"]
+
+
+def test_a_run_is_these_files(runs):
+    assert set(contents(runs / "vhred")) == set(layout.FILES)
+    assert contents(runs / "vhred")[layout.CURVES].startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_every_variant_trains_opens_and_replies(corpus, tmp_path, variant):
+    run = train_small(corpus, tmp_path / "run", steps=2, **VARIANTS[variant])
+    assert vars(run.architecture).items() >= VARIANTS[variant].items()
+    assert Run.open(run.path).reply(["yes ."], 2) == run.reply(["yes ."], 2)
+
+
+def test_a_seed_gives_one_run(corpus, tmp_path):
+    first, again, other = (
+        weights(train_small(corpus, tmp_path / name, "vhred", seed=seed, dropout=0.2).model)
+        for name, seed in [("a", 1), ("b", 1), ("c", 2)]
+    )
+    assert same_bits(first, again) and not same_bits(first, other)
+
+
+def test_the_best_weights_are_kept_beside_the_latest(corpus, tmp_path):
+    write_jsonl([["do do do", "like like"]], valid := tmp_path / "unlike.jsonl")
+    run = train_small(corpus, tmp_path / "run", valid=valid, steps=80)
+    losses = [row["valid_loss"] for row in run.history]
+    best, latest = (
+        score(Run.open(run.path, latest=latest).model, run.encode(run.held_out())).nll
+        for latest in (False, True)
+    )
+    assert (best, latest) == pytest.approx((min(losses), losses[-1]))
+    assert best < latest
+
+
+def test_vhred_has_no_best_until_annealing_is_over(corpus, tmp_path):
+    write_jsonl([["do do do", "like like"]], valid := tmp_path / "unlike.jsonl")
+    run = train_small(corpus, tmp_path / "run", "vhred", valid=valid, steps=80, anneal=1)
+    assert min(run.history, key=lambda row: row["valid_loss"])["beta"] < 1
+    assert same_bits(saved_weights(run.path, latest=False), saved_weights(run.path))
+
+
+def test_a_warm_start_is_a_new_run_from_old_weights(runs, corpus, tmp_path):
+    before = contents(runs / "hred")
+    options = {"embed": None, "hidden": None, "steps": 2, "learning_rate": 1e-9}
+    run = train_small(corpus, tmp_path / "run", "vhred", init_from=runs / "hred", **options)
+    hred = Run.open(runs / "hred")
+    assert (run.architecture.model, run.architecture.hidden) == ("vhred", 12)
+    assert run.vocabulary == hred.vocabulary
+    assert [row["step"] for row in run.history] == [2]
+    np.testing.assert_allclose(
+        run.model.context.rnn.Wh.value, hred.model.context.rnn.Wh.value, 1e-3
+    )
+    assert contents(runs / "hred") == before
+
+
+def test_a_warm_start_refuses_other_sizes(runs, corpus, tmp_path):
+    with pytest.raises(InputError, match="--hidden 12, not 6"):
+        train_small(corpus, tmp_path / "run", init_from=runs / "hred")
+    assert not (tmp_path / "run").exists()
+
+
+def test_defaults_follow_the_corpus(corpus, tmp_path):
+    rng = np.random.default_rng(0)
+    varied = [[" ".join(map(str, rng.integers(99, size=5))) for _ in "ab"] for _ in range(40)]
+    write_jsonl(varied, tmp_path / "varied.jsonl")
+    closed, real = (
+        train_small(source, tmp_path / source.stem, "vhred", embed=None, hidden=None, steps=1)
+        for source in (write_toy(corpus, 400), tmp_path / "varied.jsonl")
+    )
+    assert closed.architecture.dropout == 0 < real.architecture.dropout
+    assert recipe_of(closed)["free_nats"] < 2 <= recipe_of(real)["free_nats"]
+
+
+def test_pretrained_vectors_keep_their_directions_when_frozen(corpus, tmp_path, caplog):
+    (vectors := tmp_path / "vectors.txt").write_text("yes 3 0 4\nzebra 1 1 1\nyou 0 5 0\n")
+    run = train_small(corpus, tmp_path / "run", vectors=vectors, embed=None, freeze_embedding=True)
+    rows = run.model.encoder.embedding.W.value[run.vocabulary.encode(["yes", "you"])]
+    np.testing.assert_allclose(rows, [[0.6, 0, 0.8], [0, 1, 0]], atol=1e-6)
+    assert "Vectors cover 2 of" in caplog.text
+
+
+@pytest.mark.parametrize(("free_nats", "warned"), [(0, True), (3, False)])
+def test_a_collapse_is_named_with_its_remedies(corpus, tmp_path, caplog, free_nats, warned):
+    options = {"anneal": 0, "word_drop": 0, "free_nats": free_nats, "steps": 60}
+    with caplog.at_level(logging.WARNING):
+        train_small(corpus, tmp_path / "run", "vhred", **options)
+    assert ("collapsed" in caplog.text and "--bag-of-words" in caplog.text) == warned
+
+
+def test_a_run_is_replaced_only_when_asked(corpus, tmp_path):
+    out = train_small(corpus, tmp_path / "run").path
+    (out / "notes.txt").write_text("mine")
+    before = contents(out)
+    with pytest.raises(InputError, match="--overwrite"):
+        train_small(corpus, out)
+    with pytest.raises(InputError, match="no such file"):
+        train_small(tmp_path / "missing.csv", out, overwrite=True)
+    assert contents(out) == before
+    assert train_small(corpus, out, "seq2seq", overwrite=True).architecture.model == "seq2seq"
+    assert (out / "notes.txt").read_text() == "mine"
+
+
+def test_a_folder_of_other_files_is_refused(corpus, tmp_path):
+    with pytest.raises(InputError, match="not an empty folder"):
+        train_small(corpus, tmp_path)
+
+
+def test_two_trainings_cannot_write_one_run(corpus, tmp_path):
+    out = tmp_path / "run"
+    with claim(out, resume=False, overwrite=False), pytest.raises(InputError, match="Another"):
+        train_small(corpus, out, resume=True)
+
+
+def test_divergence_keeps_the_last_good_weights(corpus, tmp_path, monkeypatch):
+    step, good = Trainer.step, {}
+
+    def ruin_the_fifth_step(trainer):
+        good.update(weights(trainer.model))
+        step(trainer)
+        if trainer.progress.step == 5:
+            trainer.model.decoder.readout.narrow.W.value[...] = 3e38
+
+    monkeypatch.setattr(Trainer, "step", ruin_the_fifth_step)
+    with pytest.raises(DivergedError, match=r"--learning-rate.*keeps the last good save"):
+        train_small(corpus, tmp_path / "run", save_every=0)
+    assert same_bits(saved_weights(tmp_path / "run"), good)
