@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from itertools import count
-from typing import Any
 
 import numpy as np
 
@@ -44,13 +43,16 @@ class Side:
         self.replies += 1
         return self.search(self.corpus[self.replies % len(self.corpus)][:-1], self.replies)
 
-    def timed(self, task: str, times: int) -> tuple[float, list[Any]]:
-        """The mean seconds that "train" or "reply" takes, and what it returned each time."""
+    def timed(self, task: str, times: int) -> tuple[float, list[int]]:
+        """The mean seconds that "train" or "reply" takes, and its tokens each time.
+
+        A reply's words are not returned: in an untrained model, rounding can break a tie.
+        """
         start = time.perf_counter()
-        outcomes = [getattr(self, task)() for _ in range(times)]
+        tokens = [self.train() if task == "train" else len(self.reply()) for _ in range(times)]
         if self.device == "cuda":
             self.wait()
-        return (time.perf_counter() - start) / times, outcomes
+        return (time.perf_counter() - start) / times, tokens
 
 
 class Ours(Side):

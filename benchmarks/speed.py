@@ -63,7 +63,7 @@ def race(workload: Workload, task: str, times: int, rounds: int) -> dict[str, An
                 taken, outcome = workers[name].call("timed", task, times)
                 seconds[name].append(taken)
                 outcomes.append(outcome)
-            if any(outcome != outcomes[0] for outcome in outcomes):  # token counts, or replies
+            if any(outcome != outcomes[0] for outcome in outcomes):
                 sys.exit(f"The sides did different work on {workload}: {outcomes}")
         megabytes = {name: worker.peak_megabytes() for name, worker in workers.items()}
     timed = {name: taken[1:] for name, taken in seconds.items()}

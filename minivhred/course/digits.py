@@ -54,8 +54,8 @@ def _outline(digit: int, font: str) -> matplotlib.path.Path:
     file = Path(matplotlib.get_data_path(), "fonts", "ttf", f"{font}.ttf")
     outline = TextPath((0, 0), str(digit), prop=FontProperties(fname=file))
     box = outline.get_extents()
-    centre = (box.min + box.max) / 2
-    return outline.transformed(Affine2D().translate(*-centre).scale(1 / box.height))
+    x, y = box.get_points().mean(axis=0)
+    return outline.transformed(Affine2D().translate(-x, -y).scale(1 / box.height))
 
 
 def _bend(outline: matplotlib.path.Path, rng: np.random.Generator) -> matplotlib.path.Path:

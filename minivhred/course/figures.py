@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import patheffects
@@ -35,7 +36,7 @@ def plot_attention(alignment: Alignment, title: str = "Attention") -> Figure:
     figure.colorbar(image, label="weight")
     installed = set(fontManager.get_font_names())
     family = ["DejaVu Sans", *(name for name in JAPANESE_FONTS if name in installed)]
-    plain = {"family": family, "parse_math": False, "usetex": False}  # "$" is just a dollar
+    plain: dict[str, Any] = {"family": family, "parse_math": False}  # "$" is just a dollar
     source, reply = ([_label(x) for x in side] for side in (alignment.source, alignment.reply))
     panel.set_xticks(range(columns), source, size=9, **plain)
     panel.set_yticks(range(rows), reply, size=9, **plain)
@@ -66,10 +67,12 @@ def plot_latent_map(
     _show(decoded, _tile(grid.reshape(-1, *vae.shape), side), "Decoded, over the prior's quantiles")
     z = vae.locate(images[:MOST_POINTS])
     if labels is None:
-        encoded.scatter(*z.T, s=5, linewidths=0)
+        encoded.scatter(z[:, 0], z[:, 1], s=5, linewidths=0)
     else:
-        names, kinds = np.unique(labels[:MOST_POINTS], return_inverse=True)
-        encoded.scatter(*z.T, s=5, linewidths=0, c=kinds % 10, cmap="tab10", vmin=0, vmax=9)
+        names, kinds = np.unique(np.asarray(labels[:MOST_POINTS]), return_inverse=True)
+        encoded.scatter(
+            z[:, 0], z[:, 1], s=5, linewidths=0, c=kinds % 10, cmap="tab10", vmin=0, vmax=9
+        )
         halo = [patheffects.withStroke(linewidth=3, foreground="white")]
         for kind, name in enumerate(names):  # named in place, so that colour is not the only clue
             x, y = _most_central(z[kinds == kind])

@@ -36,7 +36,7 @@ def mark(runs: Sequence[RunFigures]) -> list[Marked]:
         Marked(
             run,
             ascii_uppercase[index % 26] + str(index // 26 or ""),
-            usual.pop(run.architecture.model, None) or next(spare),
+            usual.pop(run.architecture.model, "") or next(spare),
         )
         for index, run in enumerate(runs)
     ]

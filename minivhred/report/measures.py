@@ -70,7 +70,9 @@ def measure(
     log.info(f"{name}: scoring" + (f", with {samples} draws of z a turn." if model.latent else "."))
     scored = score(model, data, samples, seed)
     latent = latent_use(model, data) if isinstance(model, VHRED) else None
-    context, information, metrics, replies = {}, None, {}, []
+    context, information = {}, None
+    metrics: dict[str, Estimate] = {}
+    replies: list[list[str]] = []
     if exchanges:
         log.info(f"{name}: damaging the context, then writing replies.")
         context = context_use(model, exchanges[:FOR_CONTEXT], seed=seed)

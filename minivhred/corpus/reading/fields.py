@@ -38,7 +38,8 @@ REPLY = _names(
 WHOLE_DIALOGUE = _names("context dialogue dialog conversation text")  # with markers between turns
 # A message with one of these fields may have no text field at all.
 NOT_TEXT = _names(
-    "tool_calls function_call refusal attachments photos videos gifs audio_files files sticker share"
+    "tool_calls function_call refusal attachments photos videos gifs audio_files files "
+    "sticker share"
 )
 
 _MACHINERY = _names("system developer tool function function_call observation ipython")

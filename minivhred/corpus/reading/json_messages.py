@@ -18,7 +18,7 @@ def read_message(turn: Any, builder: Builder) -> Message:
         if all(other is not None and other == speaker for other, _ in parts):
             return speaker, " ".join(text for _, text in parts)
     raise builder.error(
-        f'found {kind_of(turn)} for a turn. Write a turn as text in quotes, or as {{"text": "..."}}.'
+        f'found {kind_of(turn)} for a turn. Write one as text in quotes, or as {{"text": "..."}}.'
     )
 
 
