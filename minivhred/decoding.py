@@ -116,9 +116,11 @@ def _beam_search(model: Stepper, state: State, decoding: Decoding) -> list[int]:
 
 def _largest(totals: Array, count: int) -> tuple[Array, Array]:
     """The rows and columns of the `count` largest entries that are not forbidden."""
-    flat = totals.reshape(-1)
-    best = np.argpartition(flat, -min(count, len(flat)))[-count:]
-    return np.divmod(best[flat[best] > -np.inf], totals.shape[1])
+    flat, words = totals.reshape(-1), totals.shape[1]
+    # The first row alone has `count` entries this large, which rules out most of the others.
+    bar = np.partition(totals[0], -count)[-count] if count <= words else -np.inf
+    rivals = np.flatnonzero(flat >= bar if bar > -np.inf else flat > bar)
+    return np.divmod(rivals[np.argsort(-flat[rivals])[:count]], words)
 
 
 def _next_words(

@@ -30,7 +30,7 @@ from minivhred.models.vhred import VHRED
 
 MODELS = ("seq2seq", "hred", "vhred")
 LARGEST = {"embed": 4096, "hidden": 4096, "latent": 4096, "layers": 16, "context_turns": 1000}
-MOST_WEIGHTS = 500_000_000  # with their gradients and Adam's means, 8 GB
+MOST_WEIGHTS = 500_000_000  # with their gradients and Adam's sums, 8 GB
 
 
 @dataclass(frozen=True, kw_only=True)

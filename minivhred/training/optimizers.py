@@ -53,21 +53,22 @@ class Adam(SGD):
 
     def step(self, rate: float) -> None:
         self.steps += 1
-        # m and v begin at zero, so early on they are too small by these factors.
-        m_bias = 1 - self.beta1**self.steps
-        size_bias = (1 - self.beta2**self.steps) ** 0.5
+        # m and v are sums in which each older gradient counts for less: 1, beta, beta², ...
+        # Dividing by the total of those weights gives the paper's bias-corrected means.
+        m_total = (1 - self.beta1**self.steps) / (1 - self.beta1)
+        v_total = (1 - self.beta2**self.steps) / (1 - self.beta2)
         for name, parameter in self.parameters.items():
             xp = array_module(parameter.value)
             for rows in row_blocks(parameter.value):
                 grad, m, v = parameter.grad[rows], self.m[name][rows], self.v[name][rows]
                 m *= self.beta1
-                m += (1 - self.beta1) * grad
+                m += grad
                 v *= self.beta2
-                v += (1 - self.beta2) * xp.square(grad)
+                v += xp.square(grad)
                 size = xp.sqrt(v)
-                size += self.eps * size_bias
-                change = m / size
-                change *= rate * size_bias / m_bias
+                size += self.eps * v_total**0.5
+                change = xp.divide(m, size, out=size)
+                change *= rate * v_total**0.5 / m_total
                 value = parameter.value[rows]
                 value -= change
         if self.steps % 100 == 0:
@@ -77,7 +78,7 @@ class Adam(SGD):
         return {f"m.{k}": m for k, m in self.m.items()} | {f"v.{k}": v for k, v in self.v.items()}
 
     def _flush(self) -> None:
-        """A rare word's means decay toward subnormal numbers, on which a CPU is very slow."""
+        """A rare word's sums decay toward subnormal numbers, on which a CPU is very slow."""
         for x in self.arrays().values():
             x *= abs(x) > 1e-30
 

@@ -29,7 +29,7 @@ def test_adam_follows_the_papers_equations_across_blocks_of_rows():
     np.testing.assert_allclose(p.value, expected, atol=1e-12)
 
 
-def test_adams_means_never_become_subnormal():
+def test_adams_sums_never_become_subnormal():
     p = Parameter(np.ones(3, np.float32))
     adam = Adam({"p": p})
     p.grad[...] = 1e-3
