@@ -93,9 +93,9 @@ def trainer_batches(corpus: list[Turns]) -> Iterator[list[Turns]]:
 
 
 def make_side(name: str, workload: Workload) -> Side:
-    """The side called "minivhred", "tuned" or "padded"."""
+    """The side called "minivhred", "tuned", "padded" or "tuned + malloc"."""
     if name == "minivhred":
         return Ours(workload)
     from benchmarks.torch_side import TorchSide  # our own process must not hold PyTorch
 
-    return TorchSide(workload, tuned=name == "tuned")
+    return TorchSide(workload, tuned="tuned" in name, malloc="malloc" in name)

@@ -31,7 +31,11 @@ from minivhred.gradcheck import Comparison
 from minivhred.models.build import MODELS
 
 ROOT = Path(__file__).parents[1]
-SIDES = {"train": ("minivhred", "tuned", "padded"), "reply": ("minivhred", "tuned")}
+SIDES = {
+    # The last is lent our setting of the C allocator, to show how much of the lead is that alone.
+    "train": ("minivhred", "tuned", "padded", "tuned + malloc"),
+    "reply": ("minivhred", "tuned"),
+}
 CELLS = ("gru", "lstm")
 TOLERANCE = 1e-4  # relative; float32 sums in another order
 PAUSE = 0.05  # seconds, in which the last side's idle threads stop spinning
@@ -43,7 +47,7 @@ def disagreement(workload: Workload) -> float:
     """The largest relative difference from PyTorch, in the first loss or any of its gradients."""
     loss, gradients = make_side("minivhred", workload).gradient()
     errors = []
-    for peer in SIDES["train"][1:]:
+    for peer in ("tuned", "padded"):
         peer_loss, peer_gradients = make_side(peer, workload).gradient()
         errors.append(abs(loss - peer_loss) / loss)
         errors += [Comparison(name, x, peer_gradients[name]).error for name, x in gradients.items()]

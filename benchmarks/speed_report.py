@@ -68,7 +68,7 @@ def _name(race: Race) -> str:
 def _row(race: Race, unit: str) -> dict[str, str]:
     milliseconds = 1000 * np.median(race["seconds"]["minivhred"])
     row = {"Size": race["size"], "Model": _name(race), unit: f"{milliseconds:.1f}"}
-    for peer in filter(race["seconds"].__contains__, PEERS):
+    for peer in list(race["seconds"])[1:]:
         found = ratios(race, peer)
         row[f"Against {peer}"] = f"{np.median(found):.2f} ({found.min():.2f}–{found.max():.2f})"
     return row
@@ -82,7 +82,7 @@ def _training_row(race: Race, sgemm: float) -> dict[str, str]:
         "Tokens a second": f"{tokens:,.0f}",
         "Share of sgemm": f"{flops / 1e9 / sgemm:.0%}",
         "Peak MB: ours / tuned / padded": " / ".join(
-            f"{peak:,.0f}" for peak in race["megabytes"].values()
+            f"{race['megabytes'][side]:,.0f}" for side in ("minivhred", *PEERS)
         ),
     }
 

@@ -16,9 +16,10 @@ from minivhred.training.trainer import NOISE
 
 
 class TorchSide(Side):
-    def __init__(self, workload: Workload, tuned: bool) -> None:
+    def __init__(self, workload: Workload, tuned: bool, malloc: bool = False) -> None:
         super().__init__(workload)
-        keep_freed_memory()  # as Trainer does
+        if malloc:
+            keep_freed_memory()  # as Trainer does
         torch.backends.cudnn.allow_tf32 = False  # full float32, as on our side
         self.model = (Tuned if tuned else Padded)(workload.build()).to(workload.device)
         self.parameters = list(self.model.parameters())
