@@ -55,7 +55,9 @@ def train_all(corpus: str, folder: Path, minutes: float, more_minutes: float) ->
     if is_new:
         for stale in (folder / RESULTS, folder / "vectors.txt"):
             stale.unlink(missing_ok=True)
-        train(corpus, model="hred", out=start, minutes=minutes, resume=has_begun(start))
+        tokenizer = "characters" if "real-persona-chat" in corpus else None
+        begun = has_begun(start)
+        train(corpus, model="hred", out=start, minutes=minutes, tokenizer=tokenizer, resume=begun)
     for name, model in ((VHRED, "vhred"), (LONGER, "hred")):
         out = folder / name
         if is_new or not is_finished(out, more_minutes):

@@ -18,6 +18,7 @@ Tree = TypeVar("Tree")  # an array, or tuples, lists and dataclasses that hold a
 DEVICES = ("cpu", "cuda")
 ALIGNMENT = 256  # bytes; what the GPU's own allocator gives
 BLOCK_BYTES = 256 * 1024  # fits in a processor core's own cache
+FEW_ROWS = 6
 
 
 def array_module(x: Array) -> ModuleType:
@@ -47,6 +48,17 @@ def device_module(device: str) -> ModuleType:
             "or use --device cpu."
         ) from error
     return cupy
+
+
+def product(x: Array, W: Array) -> Array:
+    """x @ W, for an x that may have only a few rows, as a beam has.
+
+    The CPU's routine first copies W into a layout of its own. For a few rows that costs more than
+    the arithmetic, so they go one at a time.
+    """
+    if len(x) <= FEW_ROWS and array_module(x) is np:
+        return (x[:, None] @ W)[:, 0]
+    return x @ W
 
 
 def row_blocks(x: Array) -> list[slice]:

@@ -4,14 +4,8 @@ The logits, (tokens, vocabulary), are by far the largest array in training, so e
 them counts. This layer works on them in place, and scales the small arrays around them instead.
 """
 
-import numpy as np
-
-from minivhred.backend import Array, array_module, row_blocks
+from minivhred.backend import Array, array_module, product, row_blocks
 from minivhred.layers.base import Cache, Layer, Parameter, zeros
-
-# A matrix product first copies W into a layout of its own. For a beam's few rows, that costs more
-# than the arithmetic, so they go one at a time.
-FEW_ROWS = 8
 
 
 class SoftmaxOutput(Layer):
@@ -25,9 +19,7 @@ class SoftmaxOutput(Layer):
         self.b = zeros(len(W.value))
 
     def logits(self, x: Array) -> Array:
-        if len(x) <= FEW_ROWS and array_module(x) is np:
-            return np.array([self.W.value @ row for row in x]) + self.b.value
-        return x @ self.W.value.T + self.b.value
+        return product(x, self.W.value.T) + self.b.value
 
     def forward(self, x: Array, targets: Array) -> tuple[Array, Cache]:
         xp = array_module(x)

@@ -5,7 +5,7 @@ Sizes: S sequences, N packed rows, B rows alive at a step, D inputs, H state, G 
 
 import numpy as np
 
-from minivhred.backend import Array, array_module
+from minivhred.backend import Array, array_module, product
 from minivhred.layers.base import Cache, Layer, Parameter, normal, orthogonal, zeros
 from minivhred.layers.cells import Cell, State
 from minivhred.packing import Packing
@@ -66,11 +66,11 @@ class Recurrent(Layer):
 
     def step(self, x: Array, state: State) -> tuple[Array, State]:
         """One step, for generation: x (B, D) gives h (B, H) and the new state."""
-        state, _ = self._advance(x @ self.Wx.value, state)
+        state, _ = self._advance(product(x, self.Wx.value), state)
         return state[0], state
 
     def _advance(self, ax: Array, state: State) -> tuple[State, Cache]:
-        ah = state[0] @ self.Wh.value  # (B, G H)
+        ah = product(state[0], self.Wh.value)  # h @ Wh, (B, G H)
         ax += self.bx.value  # added here, while these rows are in the processor's cache
         ah += self.bh.value
         by_gate = (len(ax), -1, self.size)  # (B, G H) -> (B, G, H) -> (G, B, H)
