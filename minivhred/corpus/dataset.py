@@ -13,7 +13,7 @@ from minivhred.corpus.dialogues import Dialogue, counted
 from minivhred.corpus.tokenizer import Tokenizer
 from minivhred.corpus.vocabulary import Vocabulary
 from minivhred.errors import InputError
-from minivhred.symbols import UNKNOWN
+from minivhred.symbols import END, UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,12 @@ class Dataset:
 
     def __iter__(self) -> Iterator[list[NDArray[np.int32]]]:
         return (self[index] for index in range(len(self)))
+
+    def counts(self, vocabulary: int) -> NDArray[np.int64]:
+        """How often each of that many ids is a token to predict."""
+        counts = np.bincount(self._ids, minlength=vocabulary)
+        counts[END] = self.turns
+        return counts
 
     def notices(self) -> list[str]:
         """How much was cut and windowed."""

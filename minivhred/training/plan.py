@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from minivhred.backend import Array
 from minivhred.corpus import (
     Corpus,
     Dataset,
@@ -31,7 +30,7 @@ from minivhred.training.defaults import choose_defaults
 from minivhred.training.options import Options, differences, inherit, options_of, pick
 from minivhred.training.recipe import Recipe
 from minivhred.training.trainer import Trainer
-from minivhred.training.warm_start import warm_start
+from minivhred.training.warm_start import start_from_counts, start_from_vectors, warm_start
 from minivhred.vectors import read_vectors
 
 log = logging.getLogger(__name__)
@@ -103,8 +102,10 @@ def plan_new(sources: Sources, given: Options, device: str) -> Plan:
     model = build_model(architecture, np.random.default_rng(recipe.seed))
     if earlier:
         warm_start(model, earlier.model)
+    else:
+        start_from_counts(model, train.counts(len(vocabulary)))
     if vectors:
-        _set_embedding(model.encoder.embedding.W.value, vectors.matrix, vectors.found)
+        start_from_vectors(model, vectors.matrix, vectors.found)
     fingerprints = (train.fingerprint(), valid.fingerprint())
     origin = Origin(name, vocab_size, *fingerprints, len(splits.test), *sources.names().values())
     settings = Settings(architecture, tokenizer, limits, origin, asdict(recipe))
@@ -143,12 +144,6 @@ def _encode(
     )
     _report(train.notices())
     return train, encode_dialogues(splits.valid, tokenizer, vocabulary, limits)
-
-
-def _set_embedding(W: Array, vectors: Array, found: Array) -> None:
-    """Scale the vectors to a mean square length of 1, which the other rows and layers expect."""
-    rows = vectors[found].astype(np.float64)
-    W[found] = rows / (np.sqrt(np.square(rows).sum(axis=1).mean()) or 1)
 
 
 def _report(notices: list[str]) -> None:

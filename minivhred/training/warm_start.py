@@ -1,6 +1,8 @@
-"""Beginning from another model's weights."""
+"""Better first weights than random ones: from another model, word counts or word vectors."""
 
-from minivhred.backend import to_host
+import numpy as np
+
+from minivhred.backend import Array, to_host
 from minivhred.models import DialogueModel
 
 
@@ -15,3 +17,18 @@ def warm_start(model: DialogueModel, trained: DialogueModel) -> None:
         if name in known:
             value = to_host(known[name].value)[: len(parameter.value)]
             parameter.value[: len(value)] = model.xp.asarray(value)
+
+
+def start_from_counts(model: DialogueModel, counts: Array) -> None:
+    """Set the output's bias to each word's log frequency, so training begins at a unigram model.
+
+    Adam moves a weight by about the learning rate a step, and these lie 10 or more apart.
+    """
+    model.decoder.readout.output.b.value[:] = np.log((counts + 1) / (counts + 1).sum())
+
+
+def start_from_vectors(model: DialogueModel, vectors: Array, found: Array) -> None:
+    """Scale the vectors to a mean square length of 1, which the other rows and layers expect."""
+    rows = vectors[found].astype(np.float64)
+    length = np.sqrt(np.square(rows).sum(axis=1).mean())
+    model.encoder.embedding.W.value[found] = rows / (length or 1)

@@ -16,6 +16,6 @@ def test_the_loss_is_the_papers():
 def test_words_that_keep_company_become_neighbours(device):
     vocabulary, rng = Vocabulary("abcxyz", [1] * 6), np.random.default_rng(0)
     dialogues = [[FIRST_WORD + 3 * (i % 2) + rng.integers(3, size=8)] for i in range(40)]
-    vectors = train_vectors(dialogues, len(vocabulary), 8, steps=60, device=device)
+    vectors = train_vectors(dialogues, len(vocabulary), device=device)
     assert sorted(vectors.nearest("a", vocabulary, 2)) == ["b", "c"]
     assert sorted(vectors.nearest("z", vocabulary, 2)) == ["x", "y"]
