@@ -1,0 +1,37 @@
+"""Runs that earlier releases wrote. Never change them: every later release must open them."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from minivhred import train
+from minivhred.runs import layout
+
+STORED = Path(__file__).with_name("stored")
+EXPECTED = json.loads((STORED / "expected.json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_stored_run_scores_as_it_did(name, command, device):
+    result = command("evaluate", STORED / name, "--json", "--device", device)
+    found, expected = json.loads(result.out), EXPECTED[name]["score"]
+    assert {key: found[key] for key in expected} == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_stored_run_replies_as_it_did(name, command):
+    expected = EXPECTED[name]
+    result = command("reply", STORED / name, *expected["history"], "--decode=greedy", "--json")
+    assert json.loads(result.out)["replies"] == expected["replies"]
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_stored_run_resumes_from_half_way(name, tmp_path):
+    expected, run = EXPECTED[name], shutil.copytree(STORED / name, tmp_path / "run")
+    before = layout.read_history(run)
+    train(STORED / "corpus.jsonl", model=expected["model"], out=run, resume=True, progress=False)
+    after = layout.read_history(run)
+    assert len(after) > len(before) and after[: len(before)] == before
+    assert after[-1]["valid_loss"] == pytest.approx(expected["final_valid_loss"], rel=1e-2)
