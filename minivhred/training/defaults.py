@@ -15,7 +15,7 @@ def choose_defaults(data: Dataset, given: dict[str, Any]) -> dict[str, Any]:
     elif data.tokens < 500_000:
         chosen = {"embed": 64, "hidden": 128, "latent": 16, "batch_size": 16, "dropout": 0.3}
     else:
-        chosen = {"embed": 128, "hidden": 256, "latent": 32, "batch_size": 16, "dropout": 0.1}
+        chosen = {"embed": 96, "hidden": 160, "latent": 32, "batch_size": 8, "dropout": 0.1}
     chosen["tied"] = not closed
     known = chosen | given
     chosen["learning_rate"] = (

@@ -41,3 +41,11 @@ def test_a_broken_file(case, tmp_path, refusal):
 def test_a_missing_file_and_an_unknown_encoding(corpus, refusal):
     assert "no such file" in refusal("corpus", corpus.with_name("other.csv"))
     assert "--encoding" in refusal("corpus", corpus, "--encoding", "klingon")
+
+
+def test_a_damaged_name_in_a_zip_gets_a_short_message(tmp_path, refusal):
+    data = bytearray(zipped({"a.txt": "\n".join(map(str, range(2000)))}))
+    data[26:28] = b"\xff\x0f"  # the length of the first name
+    (tmp_path / "a.zip").write_bytes(data)
+    message = refusal("corpus", tmp_path / "a.zip")
+    assert "fresh copy" in message and len(message) < 500

@@ -175,7 +175,8 @@ def _explained(name: str) -> Iterator[None]:
             "Check its permissions, close programs that hold it open, or get a fresh copy."
         ) from error
     except _DAMAGED_ZIP as error:
+        cause = str(error)[:100]  # it may quote a whole damaged block
         raise InputError(
-            f"{name}: the zip is damaged, locked or of an unusual kind ({error}). "
+            f"{name}: the zip is damaged, locked or of an unusual kind ({cause}). "
             "Get a fresh copy, or unpack it and name the folder."
         ) from error
