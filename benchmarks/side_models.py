@@ -1,6 +1,6 @@
 """The figures of docs/more-models.md: attention, the digits VAE and the sentence VAE.
 
-python -m benchmarks.side_models           # about 6 minutes on two cores
+python -m benchmarks.side_models           # about 2 minutes on two cores
 python -m benchmarks.side_models digits    # or copying, or sentences
 """
 

@@ -26,13 +26,17 @@ class WideWorld(ToyWorld):
         self.intents = dict.fromkeys(self.intents, 0.2)
         self.probabilities = dict(self._wide_dialogues())
 
+    def history(self, topic: str) -> list[str]:
+        """The longest one. After a shorter one, another filler may come in place of a reply."""
+        return [*super().history(topic), "really ?", "yes .", "are you sure ?", "yes ."]
+
     def _wide_dialogues(self) -> Iterator[tuple[tuple[str, ...], float]]:
-        fillers = [(), ("really ?", "yes ."), ("really ?", "yes .", "are you sure ?", "yes .")]
-        each = 1 / (len(self.topics) * len(fillers) * len(self.intents))
+        lengths = (2, 4, 6)
+        each = 1 / (len(self.topics) * len(lengths) * len(self.intents))
         for topic in self.topics:
-            for filler in fillers:
+            for length in lengths:
                 for reply in self.replies(topic).values():
-                    yield (*self.history(topic), *filler, reply), each
+                    yield (*self.history(topic)[:length], reply), each
 
 
 WORLDS = {"toy": ToyWorld(), "toy-ja": ToyWorld("ja"), "wide": WideWorld()}

@@ -91,6 +91,13 @@ def test_defaults_follow_the_corpus(corpus, tmp_path):
     assert recipe_of(closed)["free_nats"] < 2 <= recipe_of(real)["free_nats"]
 
 
+def test_a_new_model_starts_from_the_words_frequencies(tmp_path):
+    write_jsonl([["yes yes yes yes", "yes yes yes no"]] * 50, corpus := tmp_path / "corpus.jsonl")
+    run = train_small(corpus, tmp_path / "run", valid=corpus, steps=1, learning_rate=1e-9)
+    shares = np.exp(run.model.decoder.readout.output.b.value)
+    assert shares[run.vocabulary.encode(["yes", "no"])] == pytest.approx([0.7, 0.1], abs=0.01)
+
+
 def test_pretrained_vectors_keep_their_directions_when_frozen(corpus, tmp_path, caplog):
     (vectors := tmp_path / "vectors.txt").write_text("yes 3 0 4\nzebra 1 1 1\nyou 0 5 0\n")
     run = train_small(corpus, tmp_path / "run", vectors=vectors, embed=None, freeze_embedding=True)
