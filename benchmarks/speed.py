@@ -58,6 +58,7 @@ def race(workload: Workload, task: str, times: int, rounds: int) -> dict[str, An
     """Each side's seconds in each round, after one round to warm up, and its peak memory."""
     names = SIDES[task]
     seconds: dict[str, list[float]] = {name: [] for name in names}
+    sgemm = []  # a machine's speed drifts, so this too is taken in every round
     with ExitStack() as stack:
         workers = {name: stack.enter_context(Worker(make_side, name, workload)) for name in names}
         for number in range(1 + rounds):
@@ -67,11 +68,15 @@ def race(workload: Workload, task: str, times: int, rounds: int) -> dict[str, An
                 taken, outcome = workers[name].call("timed", task, times)
                 seconds[name].append(taken)
                 outcomes.append(outcome)
+                if (task, name) == ("train", "minivhred"):
+                    time.sleep(PAUSE)
+                    sgemm.append(machine.sgemm_gflops(workload.device))
             if any(outcome != outcomes[0] for outcome in outcomes):
                 sys.exit(f"The sides did different work on {workload}: {outcomes}")
         megabytes = {name: worker.peak_megabytes() for name, worker in workers.items()}
     timed = {name: taken[1:] for name, taken in seconds.items()}
-    return asdict(workload) | {"times": times, "seconds": timed, "megabytes": megabytes}
+    figures = {"seconds": timed, "megabytes": megabytes, "sgemm_gflops": sgemm[1:]}
+    return asdict(workload) | {"times": times} | figures
 
 
 def race_training(workload: Workload, rounds: int) -> dict[str, Any]:
@@ -87,7 +92,6 @@ def race_training(workload: Workload, rounds: int) -> dict[str, Any]:
         "disagreement": error,
         "tokens": tokens,
         "flops": flops,
-        "sgemm_gflops": machine.sgemm_gflops(workload.device),
     }
 
 

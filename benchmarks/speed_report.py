@@ -23,11 +23,11 @@ def tables(results: dict[str, Any]) -> str:
     facts = dict(results["machine"])
     parts = []
     if training := results["train"]:
-        sgemm = max(race["sgemm_gflops"] for race in training)
+        low, median, high = np.quantile([race["sgemm_gflops"] for race in training], [0, 0.5, 1])
         worst = max(race["disagreement"] for race in training)
-        facts["sgemm"] = f"{sgemm:,.0f} GFLOP/s at best"
+        facts["sgemm"] = f"{median:,.0f} GFLOP/s ({low:,.0f}–{high:,.0f})"
         facts["Loss and gradients"] = f"within {worst:.0e} of PyTorch's, relative"
-        parts.append(_table([_training_row(race, sgemm) for race in training]))
+        parts.append(_table([_training_row(race) for race in training]))
     if results["reply"]:
         parts.append(_table([_row(race, "ms a beam-5 reply") for race in results["reply"]]))
     parts.append("A ratio is PyTorch's time over ours: the median of the rounds, and their range.")
@@ -74,13 +74,11 @@ def _row(race: Race, unit: str) -> dict[str, str]:
     return row
 
 
-def _training_row(race: Race, sgemm: float) -> dict[str, str]:
-    tokens, flops = np.median(
-        np.divide([race["tokens"], race["flops"]], race["seconds"]["minivhred"]), axis=1
-    )
+def _training_row(race: Race) -> dict[str, str]:
+    tokens, flops = np.divide([race["tokens"], race["flops"]], race["seconds"]["minivhred"])
     return _row(race, "ms a step") | {
-        "Tokens a second": f"{tokens:,.0f}",
-        "Share of sgemm": f"{flops / 1e9 / sgemm:.0%}",
+        "Tokens a second": f"{np.median(tokens):,.0f}",
+        "Share of sgemm": f"{np.median(flops / 1e9 / race['sgemm_gflops']):.0%}",
         "Peak MB: ours / tuned / padded": " / ".join(
             f"{race['megabytes'][side]:,.0f}" for side in ("minivhred", *PEERS)
         ),
