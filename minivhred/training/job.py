@@ -56,6 +56,8 @@ def train(
     with claim(path, resume=resume, overwrite=overwrite):
         saved = resume and any((path / name).exists() for name in (layout.LATEST, layout.BEST))
         if resume and not saved:
+            if (path / layout.SETTINGS).exists():
+                layout.read_description(path)  # never clear a newer run, or another program's file
             log.warning(f"Nothing was saved in {path} yet, so training starts over.")
         plan = (
             plan_resumed(path, sources, given, device)

@@ -51,6 +51,15 @@ def test_with_nothing_saved_it_starts_over_and_says_so(corpus, tmp_path, caplog)
     assert "starts over" in caplog.text
 
 
+@pytest.mark.parametrize("settings", ['{"format": 999}', '{"theme": "dark"}'])
+def test_starting_over_spares_settings_that_it_cannot_read(corpus, tmp_path, settings):
+    (out := tmp_path / "run").mkdir()
+    (out / "settings.json").write_text(settings)
+    with pytest.raises(InputError, match=r"settings\.json"):
+        train_small(corpus, out, resume=True)
+    assert contents(out) == {"settings.json": settings.encode()}
+
+
 def test_a_finished_run_stays_as_it_is(corpus, tmp_path):
     before = saved_weights(train_small(corpus, tmp_path / "run").path)
     assert same_bits(saved_weights(train_small(corpus, tmp_path / "run", resume=True).path), before)
