@@ -1,7 +1,7 @@
 """Training and beam search, in this library and in PyTorch.
 
     python -m benchmarks.speed                       # about 20 minutes on two quiet cores
-    python -m benchmarks.speed --sizes small --rounds 3 --out /tmp/speed --plot /tmp/speed.png
+    python -m benchmarks.speed --sizes small --rounds 3 --out runs/speed --plot runs/speed.png
     python -m benchmarks.speed --device cuda         # against cuDNN, with the paper's sizes too
     python -m benchmarks.speed --redraw              # the tables and the plot, from the saved JSON
 
