@@ -26,7 +26,7 @@ demo: $(VENV)/has-minivhred
 test: $(VENV)/has-test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
 
-oracle: $(VENV)/has-test $(VENV)/has-benchmark
+oracle: $(VENV)/has-oracle
 	$(BIN)/python -m pytest tests/oracle
 
 manual: $(VENV)/has-test

@@ -6,7 +6,7 @@ from typing import Any
 
 from minivhred.report.labels import DAMAGES, METRICS
 
-HRED, LONGER, VHRED = "hred", "hred-longer", "vhred"  # the runs' folders
+HRED, VHRED = "hred", "vhred"
 CLAIMS = {"length": "longer", "distinct_2": "more varied"}
 
 Results = dict[str, Any]
@@ -16,11 +16,11 @@ def tables(corpus: str, results: Results) -> str:
     parts = [f"## {corpus}", *(f"**Warning:** {text}" for text in results["warnings"])]
     for title, section in (
         ("Perplexity", _perplexity),
-        ("Training", _training),
+        ("The last stage of training", _training),
         ("The latent variable", _latent),
         ("Use of context", _context),
         ("Are VHRED's replies longer and more varied?", _claims),
-        ("Unedited replies to model-written prompts", _prompts),
+        ("Unedited replies to model-written prompts, chosen as `chat` does", _prompts),
     ):
         parts += [f"### {title}", *section(results)]
     return "\n\n".join(parts) + "\n"
@@ -46,7 +46,6 @@ def _training(r: Results) -> list[str]:
     rows = (
         [
             name,
-            "scratch" if name == HRED else HRED,
             f"{run['parameters']:,}",
             f"{run['seconds'] / 60:.1f}",
             f"{run['step']:,}",
@@ -54,7 +53,7 @@ def _training(r: Results) -> list[str]:
         ]
         for name, run in r["runs"].items()
     )
-    return [_table(["Run", "From", "Parameters", "Minutes", "Steps", "Tokens a second"], rows)]
+    return [_table(["Run", "Parameters", "Minutes", "Steps", "Tokens a second"], rows)]
 
 
 def _latent(r: Results) -> list[str]:
@@ -78,7 +77,7 @@ def _context(r: Results) -> list[str]:
 
 
 def _claims(r: Results) -> list[str]:
-    columns = [r["true_replies"], r["runs"][LONGER]["metrics"], r["runs"][VHRED]["metrics"]]
+    columns = [r["true_replies"], r["runs"][HRED]["metrics"], r["runs"][VHRED]["metrics"]]
     rows = (
         [
             name,
@@ -90,7 +89,7 @@ def _claims(r: Results) -> list[str]:
     return [
         f"One reply to each of {r['contexts']:,} histories, by {r['decoding']}. "
         "The two runs had the same total training time.",
-        _table(["Measure", "True replies", LONGER, VHRED, f"{VHRED} − {LONGER}"], rows),
+        _table(["Measure", "True replies", HRED, VHRED, f"{VHRED} − {HRED}"], rows),
         "\n".join(
             f'- The claim "{claim}" is **{verdict(r["differences"][key])}**.'
             for key, claim in CLAIMS.items()
@@ -100,10 +99,10 @@ def _claims(r: Results) -> list[str]:
 
 def _prompts(r: Results) -> list[str]:
     rows = (
-        ["<br>".join(map(_as_text, prompt[key])) for key in ("history", LONGER, VHRED)]
+        ["<br>".join(map(_as_text, prompt[key])) for key in ("history", HRED, VHRED)]
         for prompt in r["prompts"]
     )
-    return [_table(["History", LONGER, f"{VHRED}, three draws of z"], rows)]
+    return [_table(["History", HRED, f"{VHRED}, three replies"], rows)]
 
 
 def _cell(figure: Sequence[float] | None, decimals: int, sign: str = "") -> str:

@@ -28,7 +28,6 @@ from benchmarks.workload import SIZES, Workload, product_flops
 from minivhred.backend import device_module
 from minivhred.errors import InputError
 from minivhred.gradcheck.comparison import Comparison
-from minivhred.models.architecture import MODELS
 
 ROOT = Path(__file__).parents[1]
 SIDES = {
@@ -36,6 +35,7 @@ SIDES = {
     "train": ("minivhred", "tuned", "padded", "tuned + malloc"),
     "reply": ("minivhred", "tuned"),
 }
+MODELS = ("seq2seq", "hred", "vhred", "transformer")
 CELLS = ("gru", "lstm")
 TOLERANCE = 1e-4  # relative; float32 sums in another order
 PAUSE = 0.05  # seconds, in which the last side's idle threads stop spinning
@@ -98,13 +98,17 @@ def race_training(workload: Workload, rounds: int) -> dict[str, Any]:
 def measure(args: argparse.Namespace) -> dict[str, Any]:
     device_module(args.device)
     sizes = args.sizes or [size for size in SIZES if size != "paper" or args.device == "cuda"]
+    reply_size = "laptop" if "laptop" in sizes else sizes[0]
     results: dict[str, Any] = {"machine": machine.describe(args.device), "train": [], "reply": []}
     for size, model, cell in product(sizes, args.models, args.cells):
-        print(size, model, cell, file=sys.stderr)
+        has_rnn = model != "transformer"
+        if not has_rnn and cell != args.cells[0]:
+            continue
+        print(size, model, cell * has_rnn, file=sys.stderr)
         workload = Workload(size, model, cell, args.device)
         if "train" in args.tasks:
             results["train"].append(race_training(workload, args.rounds))
-        if "reply" in args.tasks and size == ("laptop" if "laptop" in sizes else sizes[0]):
+        if "reply" in args.tasks and has_rnn and size == reply_size:
             results["reply"].append(race(workload, "reply", REPLIES, args.rounds))
     return results
 

@@ -62,6 +62,8 @@ def plot(training: list[Race], path: Path) -> None:
 
 
 def _name(race: Race) -> str:
+    if race["model"] == "transformer":
+        return "Transformer"
     return f"{NAMES[race['model']]}, {race['cell'].upper()}"
 
 

@@ -31,6 +31,12 @@ class Mirror:
                 embedding = nn.Embedding(*layer.W.value.shape)
                 embedding.weight = self.tensor(layer.W)
                 return embedding
+            case layers.LayerNorm():
+                norm = nn.LayerNorm(len(layer.b.value), layer.eps)
+                norm.weight, norm.bias = self.tensor(layer.gain), self.tensor(layer.b)
+                return norm
+            case layers.GELU():
+                return nn.GELU("tanh")
             case layers.Chain():
                 return nn.Sequential(*map(self, layer.layers))
             case layers.GaussianHead():

@@ -6,6 +6,7 @@ import torch
 from benchmarks.sides import Side, trainer_batches
 from benchmarks.torch_beam import beam_search
 from benchmarks.torch_models import Padded, Tuned
+from benchmarks.torch_transformer import TorchTransformer
 from benchmarks.workload import BEAM, RECIPE, Workload, reply_noise
 from minivhred.backend import Array
 from minivhred.batch import Turns, count_tokens
@@ -20,11 +21,15 @@ class TorchSide(Side):
         if malloc:
             keep_freed_memory()  # as Trainer does
         torch.backends.cudnn.allow_tf32 = False  # full float32, as on our side
-        self.model = (Tuned if tuned else Padded)(workload.build()).to(workload.device)
+        if workload.model == "transformer":
+            self.model = TorchTransformer(workload.build(), padded=not tuned)
+        else:
+            self.model = (Tuned if tuned else Padded)(workload.build())
+        self.model.to(workload.device)
         self.parameters = list(self.model.parameters())
         ours = Adam({})
         self.optimizer = torch.optim.Adam(
-            self.parameters, betas=(ours.beta1, ours.beta2), eps=ours.eps, fused=tuned or None
+            self.parameters, betas=(ours.beta1, ours.beta2), eps=ours.eps, fused=True
         )
         self.batches = trainer_batches(self.corpus)
         self.steps = 0

@@ -1,6 +1,6 @@
 """What the speed benchmarks train: the sizes, the random dialogues and the recipe."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ SIZES = {
     # The VHRED paper's, on Ubuntu. Its context RNN has 1,000 units; here all three RNNs have 500.
     "paper": Size(20_000, 300, 500, 100, steps=1),
 }
+BLOCKS = 4  # in a Transformer, which is `embed` wide
 RECIPE = Recipe(steps=1_000_000, batch_size=16)  # only its first steps are run
 BEAM = Decoding("beam", beam_width=5, max_tokens=20)
 
@@ -52,6 +53,9 @@ class Workload:
             hidden=hidden,
             latent=latent,
         )
+        if self.model == "transformer":
+            heads = {"heads": 4 if embed < 256 else 6}
+            architecture = replace(architecture, hidden=4 * embed, layers=BLOCKS, settings=heads)
         return build_model(architecture, np.random.default_rng(0))
 
     def corpus(self, dialogues: int = 1024, turns: int = 8, stretch: int = 1) -> list[Turns]:
@@ -74,14 +78,15 @@ def product_flops(model: Model, batch: Batch) -> int:
     """The arithmetic in the matrix products of one training step of this library.
 
     A weight matrix is in three products (y, dx and dW), each a multiply and an add for each row.
+    A Transformer's products between tokens are not counted.
     """
     flops = 0
     for name, parameter in model.parameters().items():
-        if parameter.value.ndim == 1 or "embedding" in name:
+        if parameter.value.ndim == 1 or "embedding" in name or "position" in name:
             continue
         if name.startswith("encoder"):
             rows = len(batch.sources.ids)
-        elif name.startswith(("decoder.speaker.rnn", "decoder.readout")):
+        elif name.startswith(("decoder.speaker.rnn", "decoder.readout", "blocks", "output")):
             rows = len(batch.inputs)
         else:
             rows = len(batch.turns.packing)  # once a turn

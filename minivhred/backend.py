@@ -106,6 +106,12 @@ def row_blocks(x: Array) -> list[slice]:
     return [slice(start, start + rows) for start in range(0, len(x), rows)]
 
 
+def in_blocks(*arrays: Array) -> list[tuple[Array, ...]]:
+    """The same `row_blocks` of each array, as views."""
+    blocks = row_blocks(arrays[0])
+    return [tuple(x[rows] for x in arrays) for rows in blocks] if len(blocks) > 1 else [arrays]
+
+
 def to_host(x: Array) -> Array:
     """The array as a NumPy array. For an array on the GPU, this waits for the device."""
     return x if array_module(x) is np else x.get()

@@ -104,6 +104,15 @@ def count_tokens(dialogue: Turns, longest: int | None = None) -> int:
     return sum(len(turn[:longest]) + 1 for turn in dialogue)
 
 
+def cut_some(dialogues: Sequence[Turns], share: float, rng: np.random.Generator) -> list[Turns]:
+    """Cut that share of them in two. A model then learns that a history may begin anywhere."""
+    parts: list[Turns] = []
+    for turns in dialogues:
+        at = int(rng.integers(1, len(turns))) if len(turns) > 1 and rng.random() < share else 0
+        parts += [turns[:at], turns[at:]] if at else [turns]
+    return parts
+
+
 def group(
     order: Iterable[int], tokens: Sequence[int], max_dialogues: int, max_tokens: int
 ) -> list[list[int]]:

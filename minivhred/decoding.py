@@ -9,19 +9,18 @@ from typing import Protocol
 
 import numpy as np
 
-from minivhred.backend import Array, array_module, arrays_in, take_rows, to_device, to_host
-from minivhred.batch import Batch
+from minivhred.backend import Array, array_module, arrays_in, take_rows, to_host
 from minivhred.errors import require
 from minivhred.layers import log_softmax, softmax
-from minivhred.models.contract import Model, State
+from minivhred.models.contract import State
 from minivhred.symbols import END, START, UNKNOWN
 
 __all__ = ["Decoding", "decode", "sampling_probabilities"]
 
-METHODS = ("greedy", "sample", "beam")
-WIDEST_BEAM = 1000
+RANKED = ("rank", "mmi")  # these sample many whole replies, and `ranking` chooses one
+METHODS = ("greedy", "sample", "beam", *RANKED)
+WIDEST_BEAM = MOST_CANDIDATES = 1000
 LONGEST = 10_000  # tokens in a reply
-REPLIES_AT_ONCE = 256
 
 
 class Stepper(Protocol):
@@ -40,9 +39,11 @@ class Decoding:
     top_k: int = 0  # sampling: keep the k likeliest words; 0 keeps all
     top_p: float = 1.0  # sampling: keep the fewest words that hold this much probability
     beam_width: int = 5
-    length_penalty: float = 1.0  # beam: rank by log P / tokens ** this; 0 seeks the mode
+    length_penalty: float = 1.0  # beam, rank, mmi: rank by log P / tokens ** this
     no_repeat: int = 4  # no run of this many tokens comes twice in a reply; 0 allows it
     max_tokens: int = 50
+    candidates: int = 32  # rank, mmi: how many replies to sample
+    mmi_weight: float = 0.5  # mmi: the penalty for a reply that is likely after any history
 
     def __post_init__(self) -> None:
         rules = {
@@ -54,26 +55,23 @@ class Decoding:
             "--length-penalty must be from 0 to 10": 0 <= self.length_penalty <= 10,
             "--no-repeat must be 0 or more": self.no_repeat >= 0,
             f"--max-tokens must be from 1 to {LONGEST}": 1 <= self.max_tokens <= LONGEST,
+            f"--candidates must be from 1 to {MOST_CANDIDATES}": (
+                1 <= self.candidates <= MOST_CANDIDATES
+            ),
+            "--mmi-weight must be from 0 to 1": 0 <= self.mmi_weight <= 1,
         }
         require(rules)
 
-
-def write_replies(
-    model: Model, batch: Batch, turns: Array, decoding: Decoding, rng: np.random.Generator
-) -> list[list[int]]:
-    """A reply in the place of each of a batch's `turns`, with a new z for each."""
-    replies = []
-    for at in range(0, len(turns), REPLIES_AT_ONCE):
-        rows = turns[at : at + REPLIES_AT_ONCE]
-        state = model.start(*to_device((batch, rows, model.draw_eps(len(rows), rng)), model.xp))
-        replies += decode(model, state, decoding, rng)
-    return replies
+    @property
+    def is_random(self) -> bool:
+        return self.method in ("sample", *RANKED)
 
 
 def decode(
     model: Stepper, state: State, decoding: Decoding, rng: np.random.Generator
 ) -> list[list[int]]:
     """One reply for each row of `state`, as token ids without END."""
+    require({"To rank replies, call Run.reply": decoding.method not in RANKED})
     if decoding.method == "beam":
         rows = range(len(arrays_in(state)[0]))
         return [_beam_search(model, take_rows(state, [row]), decoding) for row in rows]
@@ -89,7 +87,8 @@ def decode(
         going_on = np.flatnonzero(ids != END)
         for row in going_on:
             growing[row].append(int(ids[row]))
-        growing, state = [growing[row] for row in going_on], take_rows(state, going_on)
+        if len(going_on) < len(growing):
+            growing, state = [growing[row] for row in going_on], take_rows(state, going_on)
     return replies
 
 

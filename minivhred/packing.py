@@ -84,8 +84,12 @@ class Packing:
     def sum(self, x: Array) -> Array:
         """(N, ...) -> (S, ...): add up each sequence's rows."""
         total = array_module(x).zeros_like(x[: len(self)])
+        if x.ndim == 1:  # add.at is quick on single numbers, and slow on rows
+            array_module(x).add.at(total, self.sequence, x)
+            return total
         for rows in self.steps:
-            total[: rows.stop - rows.start] += x[rows]
+            alive = total[: rows.stop - rows.start]
+            alive += x[rows]
         return total[self.first]
 
     def shift(self, x: Array, x0: Array) -> Array:

@@ -22,6 +22,15 @@ VARIANTS = {
     "hred-strong": {"model": "hred", "cell": "lstm", **STRONG},
     "vhred-strong": {"model": "vhred", **STRONG},
     "vhcr-gru": {"model": "vhcr"},
+    "transformer": {"model": "transformer", "settings": {"heads": 2}},
+    "transformer-passages": {
+        "model": "transformer",
+        "layers": 2,
+        "tied": True,
+        "dropout": 0.3,
+        "shortlist": 0.5,
+        "settings": {"heads": 2, "positions": 7},
+    },
     "vhcr-strong": {"model": "vhcr", "cell": "lstm", **STRONG},
 }
 

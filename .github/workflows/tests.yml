@@ -56,5 +56,5 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
-      - run: python -m pip install -e ".[gpu13]"
+      - run: python -m pip install -e ".[gpu13,oracle]"
       - run: python -m pytest tests/oracle tests/device tests/manual

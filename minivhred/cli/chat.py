@@ -5,6 +5,7 @@ import sys
 
 from minivhred.cli.corpus_options import report
 from minivhred.cli.options import (
+    RUN_HELP,
     add_decoding_options,
     add_device_option,
     add_own_code_options,
@@ -13,19 +14,20 @@ from minivhred.cli.options import (
     open_run,
 )
 from minivhred.cli.reply import reading_notices
+from minivhred.ranking import CHAT
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="RUN")
+    parser.add_argument("folder", metavar="RUN", help=RUN_HELP)
     add_seed_option(parser)
     add_device_option(parser)
-    add_decoding_options(parser)
+    add_decoding_options(parser, CHAT.method)
     add_own_code_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     trained = open_run(args)
-    decoding = decoding_from(args, trained)
+    decoding = decoding_from(args, trained, CHAT.method)
     at_keyboard = sys.stdin.isatty()
     if at_keyboard:
         report(["Type a turn and press Enter. /reset forgets the conversation, and /quit ends it."])

@@ -56,6 +56,7 @@ def run(args: argparse.Namespace) -> int:
         report(["Ignored --samples, which applies only to a model that has a z."])
     write_page(comparison, args.out, args.overwrite)
     for name, nll in comparison.ranking():
-        print(f"perplexity {nll.exp()}  {name}")
+        figure = f"nats a character {nll}" if comparison.by_character else f"perplexity {nll.exp()}"
+        print(f"{figure}  {name}")
     print(f"Wrote {args.out}. Open it in a browser.")
     return 0

@@ -67,22 +67,22 @@ def report(notices: Iterable[str]) -> None:
         print(printable(notice), file=sys.stderr)
 
 
-def add_token_options(parser: argparse.ArgumentParser) -> None:
+def add_token_options(parser: argparse.ArgumentParser, default: str = Tokenizer.mode) -> None:
     """Each option is None unless given, so that a run's own settings can stand in for it."""
     group = parser.add_argument_group("tokens")
     group.add_argument(
         "--tokenizer",
         choices=TOKENIZERS,
-        help="words (single characters in Japanese and Chinese), all characters, or what stands "
-        f"between spaces (default: {Tokenizer.mode})",
+        help="words (single characters in Japanese and Chinese), all characters, what stands "
+        f"between spaces, or learned subwords (default: {default})",
     )
     longest = f"{Limits.max_turn_tokens}, or more if over 1 turn in 100 is longer"
-    for option, meaning, default in (
-        ("--vocab-size", "keep the N commonest tokens", VOCAB_SIZE),
+    for option, meaning, usual in (
+        ("--vocab-size", "keep the N commonest tokens, or learn N subwords", VOCAB_SIZE),
         ("--max-turn-tokens", "read and train on the first N tokens of a turn", longest),
         ("--max-turns", "divide longer dialogues into windows", Limits.max_turns),
     ):
-        group.add_argument(option, type=_count, metavar="N", help=f"{meaning} (default: {default})")
+        group.add_argument(option, type=_count, metavar="N", help=f"{meaning} (default: {usual})")
 
 
 def _count(text: str) -> int:

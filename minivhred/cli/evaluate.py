@@ -5,6 +5,7 @@ import json
 
 from minivhred.cli.corpus_options import CORPUS_HELP, add_read_options, read_and_report, report
 from minivhred.cli.options import (
+    RUN_HELP,
     add_device_option,
     add_held_out_option,
     add_json_option,
@@ -13,7 +14,9 @@ from minivhred.cli.options import (
     open_run,
 )
 from minivhred.errors import require
-from minivhred.evaluation.likelihood import SAMPLES, score
+from minivhred.evaluation import count_characters, draw_exchanges, relevance, score
+from minivhred.evaluation.likelihood import SAMPLES
+from minivhred.evaluation.one_in_ten import CONTEXTS
 from minivhred.messages import counted
 from minivhred.runs.standing import Standing, kind_of_split
 
@@ -27,22 +30,31 @@ SOURCES = {
 LINES = {
     "nll": "{:.4f} nats per token",
     "perplexity": "{:.3f}",
-    "samples": "{} draws of z a turn went into those two estimates",
-    "only_bound": "the model does not show its z, so those two are its bound, which errs high",
+    "nats_per_character": "{:.4f}, which compares across tokenizers if no token is unknown",
+    "samples": "{} draws of z a turn went into those estimates",
+    "only_bound": "the model does not show its z, so those are its bound, which errs high",
     "bound": "{:.4f} nats per token: reconstruction plus KL",
     "reconstruction": "{:.4f} nats per token, given a z that has seen the turn",
     "kl_per_turn": "{:.3f} nats",
+    "relevance": "{:.1%} of true replies are picked from among ten; chance is 10%",
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="RUN")
+    parser.add_argument("folder", metavar="RUN", help=RUN_HELP)
     parser.add_argument("corpus", metavar="CORPUS", nargs="?", help=CORPUS_HELP)
     parser.add_argument(
         "--samples",
         type=int,
         metavar="K",
         help=f"draws of z a turn, for a model with a z (default: {SAMPLES})",
+    )
+    parser.add_argument(
+        "--contexts",
+        type=int,
+        default=CONTEXTS,
+        metavar="N",
+        help=f"histories on which to measure relevance, or 0 for none (default: {CONTEXTS})",
     )
     add_held_out_option(parser)
     add_seed_option(parser)
@@ -54,6 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     require({"Give CORPUS or --held-out-from, not both": not (args.corpus and args.held_out_from)})
+    require({"--contexts must be 0 or more": args.contexts >= 0})
     trained, samples = open_run(args), args.samples
     if samples is not None and not trained.model.latent:
         report(["Ignored --samples, which applies only to a model that has a z."])
@@ -70,6 +83,12 @@ def run(args: argparse.Namespace) -> int:
     figures = score(
         trained.model, data, SAMPLES if samples is None else samples, args.seed
     ).summary()
+    figures["characters"] = sum(count_characters(dialogues))
+    figures["nats_per_character"] = figures["nll"] * figures["tokens"] / figures["characters"]
+    if args.contexts and data.turns > len(data):
+        exchanges = draw_exchanges(data, args.contexts, args.seed)
+        if picked := relevance(trained.model, exchanges, args.seed):
+            figures["relevance"] = picked.value
     if args.json:
         counts = {"dialogues": len(dialogues), "unknown_tokens": data.unknown_tokens}
         print(json.dumps(figures | counts | {"split": split, "trained_on": standing.trained}))
@@ -82,5 +101,5 @@ def run(args: argparse.Namespace) -> int:
     )
     for name, line in LINES.items():
         if name in figures:
-            print(f"{name:16}{line.format(figures[name])}")
+            print(f"{name:20}{line.format(figures[name])}")
     return 0

@@ -5,6 +5,7 @@ import json
 
 from minivhred.cli.corpus_options import report
 from minivhred.cli.options import (
+    RUN_HELP,
     add_decoding_options,
     add_device_option,
     add_json_option,
@@ -19,7 +20,7 @@ HINT = " If a turn begins with -, put the options first and then -- before the t
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="RUN")
+    parser.add_argument("folder", metavar="RUN", help=RUN_HELP)
     parser.add_argument("turns", metavar="TURN", nargs="+", help="each in quotes, oldest first")
     parser.add_argument(
         "-n", type=int, default=1, metavar="K", help="how many replies (default: 1)"
@@ -37,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     report(reading_notices(trained, args.turns))
     if len(args.turns) >= trained.limits.max_turns:
         report([f"The model reads only the last {trained.limits.max_turns - 1} turns."])
-    if args.n > 1 and decoding.method != "sample" and not trained.model.latent:
+    if args.n > 1 and not decoding.is_random and not trained.model.latent:
         report(["With no z to draw, the replies are all the same. Try --decode sample."])
     replies = trained.reply(args.turns, args.n, decoding, args.seed)
     print(json.dumps({"replies": replies}, ensure_ascii=False) if args.json else "\n".join(replies))

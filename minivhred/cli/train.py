@@ -11,7 +11,7 @@ from minivhred.cli.corpus_options import (
     read_options,
 )
 from minivhred.cli.options import add_device_option
-from minivhred.layers.fast import CELLS
+from minivhred.layers.cells import CELLS
 from minivhred.models.architecture import MODELS
 from minivhred.training.job import SAVE_EVERY, train
 from minivhred.training.optimizers import OPTIMIZERS
@@ -25,12 +25,13 @@ GROUPS: dict[str, dict[str, tuple[Any, str]]] = {
         "--minutes": (float, "time to train for"),
     },
     "the model": {
-        "--embed": (int, "size of a word's vector"),
-        "--hidden": (int, "size of each RNN's state"),
-        "--layers": (int, "stacked layers in the encoder and the decoder (1)"),
+        "--embed": (int, "size of a word's vector; a transformer's width"),
+        "--hidden": (int, "size of each RNN's state, or of a block's feed-forward layer"),
+        "--layers": (int, "stacked layers in the encoder and the decoder (1), or blocks"),
         "--bidirectional": (bool, "encode each turn from both ends"),
         "--tied": (bool, "use the embedding as the output weights"),
         "--dropout": (float, "share of numbers to drop in training"),
+        "--shortlist": (float, "share of the words outside a batch that training's softmax takes"),
     },
     "learning": {
         "--seed": (int, "for the weights, the order and the noise (0)"),
@@ -38,6 +39,8 @@ GROUPS: dict[str, dict[str, tuple[Any, str]]] = {
         "--max-batch-tokens": (int, "a batch ends early rather than pass this (8192)"),
         "--optimizer": (OPTIMIZERS, "default: adam"),
         "--learning-rate": (float, "at its peak; it then falls to zero"),
+        "--weight-decay": (float, "times the rate, the share that a step takes off each matrix"),
+        "--late-starts": (float, "share of the dialogues to cut in two at a random turn"),
         "--clip": (float, "the longest gradient (1)"),
         "--freeze-embedding": (bool, "keep the embedding as it starts"),
     },
@@ -70,7 +73,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--out", required=True, metavar="RUN", help="the folder to save in")
     add("--valid", metavar="CORPUS", help="validate on this, and train on all of the first corpus")
-    add("--init-from", metavar="RUN", help="start from that run's weights, vocabulary and sizes")
+    add(
+        "--init-from",
+        metavar="RUN",
+        help="start from that run's weights, vocabulary and sizes. A transformer also takes "
+        "distilbert/distilgpt2, or a folder of GPT-2's files",
+    )
     add("--vectors", metavar="FILE", help="start the embedding from a word2vec or GloVe text file")
     add("--resume", action="store_true", help="continue the run in --out")
     add("--overwrite", action="store_true", help="replace the run in --out, once this is finished")
@@ -104,7 +112,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                 add(option, type=kind, metavar="N" if kind is int else "X", help=meaning)
             else:
                 add(option, choices=kind, help=meaning)
-    add_token_options(parser)
+    add_token_options(parser, "bpe for a large corpus, or else words")
     add_read_options(parser)
 
 

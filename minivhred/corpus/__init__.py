@@ -4,6 +4,7 @@ from minivhred.corpus.dataset import Dataset, Limits, encode_dialogues
 from minivhred.corpus.dialogues import Corpus, Dialogue, ReadOptions, Splits, write_jsonl
 from minivhred.corpus.reading import read_corpus
 from minivhred.corpus.splits import split_corpus
+from minivhred.corpus.subwords import Subwords
 from minivhred.corpus.summary import summarize
 from minivhred.corpus.tokenizer import Tokenizer
 from minivhred.corpus.toy import ToyWorld
@@ -16,6 +17,7 @@ __all__ = [
     "Limits",
     "ReadOptions",
     "Splits",
+    "Subwords",
     "Tokenizer",
     "ToyWorld",
     "Vocabulary",

@@ -1,5 +1,6 @@
 """Text to tokens and back, with no dictionary."""
 
+import pkgutil
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,7 @@ import regex
 
 from minivhred.errors import InputError
 
+PLAIN = ("words", "characters", "spaces")  # the kinds that learn nothing
 # Scripts that put no space between words.
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰﾞﾟ〆]"
 # A character as a reader sees it: a flag, or a base with its accents, skin tone and joined emoji.
@@ -42,8 +44,8 @@ class Tokenizer:
     - "characters": every character, spaces included.
     - "spaces": whatever stands between spaces, for text that is already split.
 
-    Another kind is a subclass with an entry in `TOKENIZERS`. It has its own `tokenize` and
-    `detokenize`, and if it learns from the corpus, the four methods after them.
+    Another kind, such as `Subwords`, is a subclass with an entry in `TOKENIZERS`. It has its own
+    `tokenize` and `detokenize`, and if it learns from the corpus, the four methods after them.
     """
 
     mode: str = "words"
@@ -51,6 +53,8 @@ class Tokenizer:
     def __post_init__(self) -> None:
         if self.mode not in TOKENIZERS:
             raise InputError(f"No tokenizer is named {self.mode!r}. Use {', '.join(TOKENIZERS)}.")
+        if type(self) is Tokenizer and self.mode not in PLAIN:
+            raise InputError(f"The {self.mode} tokenizer has a class of its own, such as Subwords.")
 
     def tokenize(self, text: str) -> list[str]:
         if not unicodedata.is_normalized("NFC", text):  # one spelling for é and for が
@@ -86,13 +90,16 @@ class Tokenizer:
         return self
 
 
-TOKENIZERS: dict[str, type[Tokenizer]] = dict.fromkeys(("words", "characters", "spaces"), Tokenizer)
+TOKENIZERS = {
+    **dict.fromkeys(PLAIN, "minivhred.corpus.tokenizer:Tokenizer"),
+    "bpe": "minivhred.corpus.subwords:Subwords",
+}
 
 
 def tokenizer_named(mode: str | None) -> Tokenizer:
     """One that has learned nothing yet."""
     mode = mode or Tokenizer.mode
-    return TOKENIZERS.get(mode, Tokenizer)(mode)
+    return (pkgutil.resolve_name(TOKENIZERS[mode]) if mode in TOKENIZERS else Tokenizer)(mode)
 
 
 def _join_naturally(tokens: list[str]) -> str:

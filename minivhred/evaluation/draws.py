@@ -5,19 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minivhred.backend import Array, map_arrays, take_rows, to_device, to_host
+from minivhred.backend import Array, map_arrays, to_device, to_host
 from minivhred.batch import Batch, Dialogues, Turns, count_tokens, group
 from minivhred.errors import InputError
-from minivhred.layers import Cache, log_softmax
+from minivhred.layers import Cache
 from minivhred.models import Latent, Model
 from minivhred.models.contract import kl_terms
 from minivhred.packing import Packing
-from minivhred.symbols import END, START
+from minivhred.ranking import token_nll
 
 BATCH_TOKENS = 2048
 LONGEST_READ = 500  # tokens of a turn, where the dialogues do not bring a limit of their own
 MOST_UNCUT = 20_000  # tokens in one forward pass, for a model whose turns cannot be stepped
-ROWS_AT_ONCE = 256
 
 
 class Draws(NamedTuple):
@@ -111,34 +110,19 @@ def _add_the_rest(
 ) -> None:
     """Add to those rows of nll (U, K) what follows the first `held` tokens, under the same z."""
     places, draws = np.divmod(np.arange(len(rows) * nll.shape[1]), nll.shape[1])
-    for at in range(0, len(places), ROWS_AT_ONCE):
-        place, k = places[at : at + ROWS_AT_ONCE], draws[at : at + ROWS_AT_ONCE]
+    for at in range(0, len(places), model.rows_at_once):
+        place, k = places[at : at + model.rows_at_once], draws[at : at + model.rows_at_once]
         if zs:
             z = np.stack([zs[draw][row] for row, draw in zip(place, k)])
             state = model.start_from(batch, *to_device((rows[place], z), model.xp))
         else:
             eps = model.draw_eps(len(place), np.random.default_rng(0))
             state = model.start(batch, *to_device((rows[place], eps), model.xp))
-        beginning, rest = _step_through(model, state, turns, place, held)
+        each = token_nll(model, state, [turns[i] for i in place])
+        beginning, rest = each[:held].sum(axis=0), each[held:].sum(axis=0)
         if (abs(beginning - nll[rows[place], k]) > 0.05 * (1 + beginning)).all():
             raise InputError(
                 f"{type(model).__name__}'s `start` and `step` give other probabilities than its "
                 "`forward`, so a long turn cannot be scored. Make them follow the same equations."
             )
         nll[rows[place], k] += rest
-
-
-def _step_through(model: Model, state: Any, turns: Turns, which: Array, held: int) -> Array:
-    """(2, B): the nll of the first `held` tokens of each row's turn, and that of the others."""
-    ids = np.concatenate([np.concatenate([[START], turn, [END]]) for turn in turns])
-    lengths = np.array([len(turn) + 1 for turn in turns])
-    first, lengths = ((lengths + 1).cumsum() - lengths - 1)[which], lengths[which]
-    nll, alive, xp = np.zeros((2, len(which))), np.arange(len(which)), model.xp
-    for t in range(lengths.max()):
-        if (lengths[alive] == t).any():
-            going_on = np.flatnonzero(lengths[alive] > t)
-            alive, state = alive[going_on], take_rows(state, going_on)
-        logits, state = model.step(xp.asarray(ids[first[alive] + t]), state)
-        log_p = log_softmax(to_host(logits))
-        nll[int(t >= held), alive] -= log_p[np.arange(len(alive)), ids[first[alive] + t + 1]]
-    return nll

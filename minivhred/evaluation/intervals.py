@@ -61,11 +61,14 @@ def bootstrap(amounts: Array, dialogue: Array, per: Array = None) -> Estimate:
         return Estimate(value, _resampled_sums(above) / _resampled_sums(below), dialogues)
 
 
-def nll_estimate(score: Score, dialogues: Dialogues) -> Estimate:
-    """`score.nll` with its interval. `dialogues` are those that were scored."""
+def nll_estimate(score: Score, dialogues: Dialogues, per: Array = None) -> Estimate:
+    """`score.nll` with its interval. `dialogues` are those that were scored.
+
+    For nats per character, give `per=count_characters(text)`.
+    """
     turns = [len(dialogues[i]) for i in range(len(dialogues))]
     owner = np.repeat(dialogue_of_window(dialogues), turns)
-    return bootstrap(score.turn_nll(), owner, per=score.turn_tokens)
+    return bootstrap(score.turn_nll(), owner, per=score.turn_tokens if per is None else per)
 
 
 def distinct_share(items: Sequence[Sequence[Hashable]], dialogue: Array) -> Estimate:

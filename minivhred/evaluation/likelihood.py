@@ -1,6 +1,7 @@
 """How probable a model finds some dialogues."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -123,6 +124,11 @@ def score(
     later = np.concatenate([np.arange(len(turns)) > 0 for turns in lengths])
     shares_draw = later if any(part.shared for part in parts) else None
     return Score(tokens, joined("log_ratio") - nll, reconstruction, kl, shares_draw)
+
+
+def count_characters(text: Iterable[Iterable[str]]) -> list[int]:
+    """For each turn of some dialogues, with one more for its end. No tokenizer changes these."""
+    return [len(turn) + 1 for dialogue in text for turn in dialogue]
 
 
 def _eps(model: Model, turns: int, samples: int, seed: list[int]) -> Array:

@@ -7,12 +7,13 @@ import numpy as np
 
 from minivhred.backend import Array
 from minivhred.batch import Turns
-from minivhred.decoding import Decoding, write_replies
+from minivhred.decoding import Decoding
 from minivhred.errors import require
 from minivhred.evaluation.draws import batches
 from minivhred.evaluation.intervals import Estimate, bootstrap, distinct_share
 from minivhred.evaluation.sampling import Exchange, as_dialogues, owners
 from minivhred.models import Model
+from minivhred.ranking import write_replies
 from minivhred.symbols import FIRST_WORD, UNKNOWN
 
 
@@ -25,7 +26,7 @@ def generate_replies(
 ) -> list[list[list[int]]]:
     """n replies to each history, as token ids. Each has a new z, if the model has one."""
     rng = np.random.default_rng(seed)
-    draws = n if model.latent or decoding.method == "sample" else 1  # else all n are the same
+    draws = n if model.latent or decoding.is_random else 1  # else all n are the same
     replies = []
     for _, batch in batches(model, as_dialogues(exchanges)):
         replies += write_replies(model, batch, batch.dialogues.last.repeat(draws), decoding, rng)

@@ -16,9 +16,9 @@ from minivhred.gradcheck.checker import check_gradients
 from minivhred.gradcheck.report import GradientReport
 from minivhred.layers import Gaussian
 from minivhred.layers.base import normal
-from minivhred.layers.fast import CELLS, FastEmbedding, FastGRUCell, FastLSTMCell
+from minivhred.layers.cells import CELLS
+from minivhred.layers.fast import FastEmbedding, fastest_rnn
 from minivhred.models import Architecture, Terms, build_model, vhcr
-from minivhred.models.architecture import MODELS
 from minivhred.models.bag_of_words import BagOfWordsDecoder
 from minivhred.packing import Packing
 
@@ -28,7 +28,7 @@ DIALOGUES = [
     [[10, 3], [4, 8, 9, 3, 3], [5, 6], [8]],
 ]
 TINY = Architecture(model="hred", vocabulary=11, embed=4, hidden=5, latent=2)
-PLAIN_CELLS = {"gru": layers.GRUCell, "lstm": layers.LSTMCell, "rnn": layers.TanhCell}
+WITH_RNNS = ("seq2seq", "hred", "vhred", "vhcr")
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ def _case(layer: Any, *inputs: Any, note: str = "", **keywords: Any) -> Case:
 
 def _plain(x: Callable[..., Array], rng: np.random.Generator) -> list[Case]:
     ids = np.array([2, 0, 5, 2, 2])
+    sequences = [slice(0, 3), slice(3, 4), slice(4, 8)]
     real = np.arange(6) < np.array([[6], [2]])
     return [
         _case(layers.Linear(3, 4, rng), x(5, 3)),
@@ -73,6 +74,10 @@ def _plain(x: Callable[..., Array], rng: np.random.Generator) -> list[Case]:
         _case(layers.SoftmaxOutput(normal((7, 3), 1, rng)), x(5, 3), ids),
         _case(layers.Dropout(0.3), x(5, 3), rng.random((5, 3)) > 0.3),
         _case(layers.Attention(4, 5, rng), x(2, 3, 4), x(2, 6, 5), real),
+        _case(layers.GELU(), x(5, 3)),
+        _case(layers.LayerNorm(3), x(5, 3)),
+        _case(layers.SelfAttention(6, 2, rng), x(8, 6), sequences),
+        _case(layers.ResidualBlock(6, 5, 2, rng, 0.3), x(8, 6), sequences, list(x(2, 8, 6) < 0.5)),
     ]
 
 
@@ -80,13 +85,15 @@ def _recurrent(x: Callable[..., Array], rng: np.random.Generator) -> list[Case]:
     packing = Packing.of([2, 1, 4, 2, 3])  # 5 sequences in 12 rows
 
     def rnn(cell: str, inputs: int = 2) -> layers.Recurrent:
-        return layers.Recurrent(PLAIN_CELLS[cell](), inputs, 3, rng)
+        return layers.Recurrent(CELLS[cell](), inputs, 3, rng)
 
     cases = []
-    for cell in (*PLAIN_CELLS.values(), FastGRUCell, FastLSTMCell):
+    for cell in CELLS.values():
         ax, ah = (tuple(x(5, 3) for _ in cell.gates) for _ in range(2))
         cases.append(_case(cell(), ax, ah, tuple(x(5, 3) for _ in cell.states)))
-    cases += [_case(rnn(name), x(12, 2), packing, x(5, 3), note=name) for name in PLAIN_CELLS]
+    cases += [_case(rnn(name), x(12, 2), packing, x(5, 3), note=name) for name in CELLS]
+    for cell in (layers.GRUCell, layers.LSTMCell):
+        cases.append(_case(fastest_rnn(cell(), 2, 3, rng), x(12, 2), packing, x(5, 3)))
     both_ways = layers.Bidirectional(rnn("gru"), rnn("gru"))
     return [
         *cases,
@@ -147,9 +154,9 @@ def _parts(x: Callable[..., Array], rng: np.random.Generator) -> list[Case]:
 
 def _models(rng: np.random.Generator) -> list[Case]:
     strong = replace(TINY, layers=2, bidirectional=True, tied=True, dropout=0.3)
-    described = [(cell, replace(TINY, model=m, cell=cell)) for m in MODELS for cell in CELLS]
+    described = [(cell, replace(TINY, model=m, cell=cell)) for m in WITH_RNNS for cell in CELLS]
     described += [
-        ("stacked, bidirectional, tied, dropout", replace(strong, model=m)) for m in MODELS
+        ("stacked, bidirectional, tied, dropout", replace(strong, model=m)) for m in WITH_RNNS
     ]
     described += [
         ("joined turns", replace(TINY, model="seq2seq", context_turns=2)),
@@ -159,6 +166,12 @@ def _models(rng: np.random.Generator) -> list[Case]:
             replace(strong, model="seq2seq", attention=True, context_turns=2),
         ),
         ("bag of words", replace(TINY, model="vhred", bag_of_words=0.6)),
+        ("sampled softmax", replace(TINY, vocabulary=23, tied=True, shortlist=0.5)),
+        ("", replace(TINY, model="transformer", embed=6, settings={"heads": 2})),
+        (
+            "two blocks, passages, dropout",
+            replace(strong, model="transformer", embed=6, settings={"heads": 3, "positions": 7}),
+        ),
     ]
     return [_model_case(architecture, note, rng) for note, architecture in described]
 

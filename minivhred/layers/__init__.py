@@ -1,6 +1,6 @@
 """Layers, each with a forward and a backward pass written by hand. Begin with `base`."""
 
-from minivhred.layers.activations import Sigmoid, Softplus, Tanh, sigmoid, softplus
+from minivhred.layers.activations import GELU, Sigmoid, Softplus, Tanh, sigmoid, softplus
 from minivhred.layers.attention import Attention
 from minivhred.layers.base import Cache, Layer, Parameter
 from minivhred.layers.bidirectional import Bidirectional
@@ -11,13 +11,17 @@ from minivhred.layers.embedding import Embedding
 from minivhred.layers.gaussian import Gaussian, GaussianHead, GaussianKL, Reparameterize
 from minivhred.layers.likelihoods import BernoulliNLL, GaussianNLL
 from minivhred.layers.linear import Linear
+from minivhred.layers.normalization import LayerNorm
 from minivhred.layers.output import SoftmaxOutput
 from minivhred.layers.pooling import BothEnds, LastState
 from minivhred.layers.recurrent import Recurrent
+from minivhred.layers.residual import ResidualBlock
+from minivhred.layers.self_attention import SelfAttention
 from minivhred.layers.softmax import Softmax, SoftmaxCrossEntropy, log_softmax, softmax
 from minivhred.layers.stack import Stack
 
 __all__ = [
+    "GELU",
     "Attention",
     "BernoulliNLL",
     "Bidirectional",
@@ -35,10 +39,13 @@ __all__ = [
     "LSTMCell",
     "LastState",
     "Layer",
+    "LayerNorm",
     "Linear",
     "Parameter",
     "Recurrent",
     "Reparameterize",
+    "ResidualBlock",
+    "SelfAttention",
     "Sigmoid",
     "Softmax",
     "SoftmaxCrossEntropy",

@@ -1,7 +1,11 @@
 """Functions that act on each number by itself."""
 
-from minivhred.backend import Array, array_module
+import math
+
+from minivhred.backend import Array, array_module, in_blocks
 from minivhred.layers.base import Cache, Layer
+
+GELU_SCALE = math.sqrt(8 / math.pi)  # GPT-2 writes the gate with a tanh, and half of this
 
 
 def tanh(x: Array) -> Array:
@@ -46,3 +50,29 @@ class Softplus(Layer):
     def backward(self, dy: Array, cache: Cache) -> Array:
         # sigmoid(x), in a form that keeps its digits where x is far below zero
         return dy * array_module(dy).exp(-softplus(-cache.x))
+
+
+class GELU(Layer):
+    """y = x gate, where gate = sigmoid(a x + b x³) is close to P(a standard normal number < x).
+
+    It works on a block of rows at a time, since a Transformer's widest array passes through here.
+    """
+
+    a, b = GELU_SCALE, 0.044715 * GELU_SCALE
+
+    def forward(self, x: Array) -> tuple[Array, Cache]:
+        xp = array_module(x)
+        y, gates = xp.empty((2, *x.shape), x.dtype)
+        for part, gate, out in in_blocks(x, gates, y):
+            gate[...] = sigmoid(part * (self.a + self.b * (part * part)))
+            xp.multiply(part, gate, out=out)
+        return y, Cache(x=x, y=y, gate=gates)
+
+    def backward(self, dy: Array, cache: Cache) -> Array:
+        dx = dy.copy()
+        for part, x, y, gate in in_blocks(dx, cache.x, cache.y, cache.gate):
+            slope = self.a + 3 * self.b * (x * x)
+            slope *= y * (1 - gate)  # through the gate
+            slope += gate  # and directly
+            part *= slope
+        return dx

@@ -7,7 +7,7 @@
 
 The state is a tuple whose first entry, h, is the output. A cell's `dstate` covers only the
 direct paths from the old state to the new one; `Recurrent` adds the path through `ah`.
-These are the plain forms. `fast` has the same cells in fewer operations.
+These are the plain forms. `fast` has the GRU and the LSTM again, in fewer operations.
 """
 
 from collections.abc import Sequence
@@ -111,3 +111,6 @@ class LSTMCell(Cell):
         dc = dc_new * f  # the path on which a gradient can last
         da = (di * i * (1 - i), df * f * (1 - f), dg * (1 - g * g), do * o * (1 - o))
         return da, da, (array_module(dc).zeros_like(dc), dc)
+
+
+CELLS: dict[str, type[Cell]] = {"gru": GRUCell, "lstm": LSTMCell, "rnn": TanhCell}

@@ -1,13 +1,22 @@
 """Three layers again, in the forms that the models train with. Read the plain ones first.
 
 Each gives the plain one's numbers, which a test holds it to. `output` is a fourth of this kind.
+
+The two RNNs take all that they can out of the loop over time. A cell's backward only multiplies
+the arriving gradient by slopes that the forward pass has fixed. So they find the slopes of all
+steps at once, and the loop has just the multiplying left.
 """
 
+from typing import Any
+
+import numpy as np
+
 from minivhred.backend import Array, array_module
-from minivhred.layers.activations import sigmoid, tanh
 from minivhred.layers.base import Cache
-from minivhred.layers.cells import Cell, Gates, GRUCell, LSTMCell, State, TanhCell
+from minivhred.layers.cells import Cell, GRUCell, LSTMCell
 from minivhred.layers.embedding import Embedding
+from minivhred.layers.recurrent import Recurrent
+from minivhred.packing import Packing
 
 
 class FastEmbedding(Embedding):
@@ -19,48 +28,112 @@ class FastEmbedding(Embedding):
         xp.add.at(self.W.grad.reshape(-1), entries.reshape(-1), dx.reshape(-1))
 
 
-class FastGRUCell(GRUCell):
-    """h' = candidate + update * (h - candidate), whose products backward can use again."""
+class FastGRU(Recurrent):
+    """h' = candidate + update (h - candidate). To apply a gate, divide by 1 + exp(-a)."""
 
-    def forward(self, ax: Gates, ah: Gates, state: State) -> tuple[State, Cache]:
-        (h,) = state
-        reset = sigmoid(ax[0] + ah[0])
-        update = sigmoid(ax[1] + ah[1])
-        recalled = reset * ah[2]
-        candidate = tanh(ax[2] + recalled)
-        kept = update * (h - candidate)
-        cache = Cache(reset=reset, update=update, recalled=recalled, candidate=candidate, kept=kept)
-        return (candidate + kept,), cache
+    def _through_time(self, ax: Array, packing: Packing, h0: Array) -> tuple[Array, Any]:
+        xp, H = array_module(ax), self.size
+        sign = _by_gate((-1, -1, 1), H, ax)
+        Wh = self.Wh.value * sign
+        candidates = ax[:, 2 * H :] + self.bx.value[2 * H :]
+        ax += self.bx.value + self.bh.value
+        ax *= sign
+        ax[:, 2 * H :] = self.bh.value[2 * H :]  # the loop adds h Wh: -a, -a, the candidate's ah
+        h, new = xp.empty_like(candidates), h0
+        with np.errstate(over="ignore"):  # dividing by infinity shuts a gate, rightly
+            for rows in packing.steps:
+                old, a, candidate = new[: rows.stop - rows.start], ax[rows], candidates[rows]
+                a += old @ Wh
+                both = a[:, : 2 * H]
+                xp.exp(both, out=both)
+                both += 1  # 1 / reset and 1 / update
+                candidate += a[:, 2 * H :] / a[:, :H]
+                xp.tanh(candidate, out=candidate)
+                new = xp.add(candidate, (old - candidate) / a[:, H : 2 * H], out=h[rows])
+        return h, Cache(a=ax, candidate=candidates)
 
-    def backward(self, dnew: State, cache: Cache) -> tuple[Gates, Gates, State]:
-        (dh_new,) = dnew
-        dh = dh_new * cache.update
-        dcandidate = dh_new - dh  # dh_new * (1 - update)
-        da_candidate = dcandidate * (1 - cache.candidate * cache.candidate)
-        da_update = dcandidate * cache.kept  # dh_new * (h - candidate) * update * (1 - update)
-        da_reset = da_candidate * cache.recalled * (1 - cache.reset)
-        dax = (da_reset, da_update, da_candidate)
-        dah = (da_reset, da_update, da_candidate * cache.reset)
-        return dax, dah, (dh,)
+    def _back_through_time(self, dh: Array, cache: Cache) -> tuple[Array, Array, Array]:
+        xp, (N, H), S = array_module(dh), dh.shape, len(cache.h0)
+        a, candidate = cache.steps.a, cache.steps.candidate
+        slopes = xp.empty((N, 4, H), dh.dtype)  # of h' in the three ah, and directly in h
+        reset, shut = 1 / a[:, :H], 1 - xp.divide(1, a[:, H : 2 * H], out=slopes[:, 3])
+        by_candidate = shut * (1 - candidate * candidate)
+        by_recalled = xp.multiply(by_candidate, reset, out=slopes[:, 2])
+        xp.multiply(by_recalled * a[:, 2 * H :], 1 - reset, out=slopes[:, 0])
+        xp.multiply(cache.h - candidate, shut, out=slopes[:, 1])
+
+        dstates = xp.concatenate([xp.zeros_like(cache.h0), dh])  # (S + N, H)
+        dnew, dah = dstates[S:, None], slopes.reshape(N, -1)[:, : 3 * H]
+        WhT = xp.ascontiguousarray(self.Wh.value.T)
+        for rows, before in _steps_backward(cache.packing):
+            step, dold = slopes[rows], dstates[before]
+            step *= dnew[rows]  # slopes become gradients
+            dold += step[:, 3]
+            dold += dah[rows] @ WhT
+        dax = xp.concatenate([dah[:, : 2 * H], dstates[S:] * by_candidate], axis=1)
+        return dax, dah, dstates[:S]
 
 
-class FastLSTMCell(LSTMCell):
-    """Each gate's own value is a factor of a product that backward has already made."""
+class FastLSTM(Recurrent):
+    """One tanh serves all four gates, since sigmoid(a) = tanh(a / 2) / 2 + 1 / 2."""
 
-    def backward(self, dnew: State, cache: Cache) -> tuple[Gates, Gates, State]:
-        dh_new, dc_later = dnew
-        i, f, g, o = cache.input, cache.forget, cache.candidate, cache.output
-        dsquashed = dh_new * o
-        dc_new = dc_later + dsquashed * (1 - cache.squashed * cache.squashed)
-        dc = dc_new * f
-        dg = dc_new * i
-        da = (
-            dg * g * (1 - i),  # dc_new * g * i * (1 - i)
-            dc * cache.c * (1 - f),  # dc_new * c * f * (1 - f)
-            dg * (1 - g * g),
-            dsquashed * cache.squashed * (1 - o),  # dh_new * squashed * o * (1 - o)
-        )
-        return da, da, (array_module(dc).zeros_like(dc), dc)
+    def _through_time(self, ax: Array, packing: Packing, h0: Array) -> tuple[Array, Any]:
+        xp, H = array_module(ax), self.size
+        scale = _by_gate((0.5, 0.5, 1, 0.5), H, ax)
+        Wh, shift = self.Wh.value * scale, 1 - scale
+        ax += self.bx.value + self.bh.value
+        ax *= scale
+        h, cs, squashed = xp.empty((3, len(ax), H), ax.dtype)
+        new, c = h0, xp.zeros_like(h0)
+        for rows in packing.steps:
+            a, alive = ax[rows], rows.stop - rows.start
+            a += new[:alive] @ Wh
+            xp.tanh(a, out=a)
+            a *= scale
+            a += shift
+            i, f, g, o = a[:, :H], a[:, H : 2 * H], a[:, 2 * H : 3 * H], a[:, 3 * H :]
+            c = xp.add(f * c[:alive], i * g, out=cs[rows])
+            new = xp.multiply(o, xp.tanh(c, out=squashed[rows]), out=h[rows])
+        return h, Cache(gates=ax, c=cs, squashed=squashed)
+
+    def _back_through_time(self, dh: Array, cache: Cache) -> tuple[Array, Array, Array]:
+        xp, (N, H), S, kept = array_module(dh), dh.shape, len(cache.h0), cache.steps
+        i, f, g, o = kept.gates.reshape(N, 4, H).swapaxes(0, 1)
+        none, written = xp.zeros_like(cache.h0), i * g
+        slopes = xp.empty((N, 4, H), dh.dtype)  # of c' in three gates, and of h' in the fourth
+        xp.multiply(written, 1 - i, out=slopes[:, 0])
+        xp.multiply(kept.c - written, 1 - f, out=slopes[:, 1])
+        xp.subtract(i, written * g, out=slopes[:, 2])
+        xp.multiply(cache.h, 1 - o, out=slopes[:, 3])
+        by_c = o - cache.h * kept.squashed
+
+        dhs, dcs = xp.concatenate([none, dh]), xp.zeros((S + N, H), dh.dtype)
+        dh, dc, da = dhs[S:], dcs[S:], slopes.reshape(N, -1)
+        WhT = xp.ascontiguousarray(self.Wh.value.T)
+        for rows, before in _steps_backward(cache.packing):
+            dh_new, dc_new, dold = dh[rows], dc[rows], dhs[before]
+            dc_new += dh_new * by_c[rows]
+            three, fourth = slopes[rows, :3], slopes[rows, 3]
+            three *= dc_new[:, None]  # slopes become gradients
+            fourth *= dh_new
+            xp.multiply(dc_new, f[rows], out=dcs[before])
+            dold += da[rows] @ WhT
+        return da, da, dhs[:S]
 
 
-CELLS: dict[str, type[Cell]] = {"gru": FastGRUCell, "lstm": FastLSTMCell, "rnn": TanhCell}
+def fastest_rnn(cell: Cell, inputs: int, size: int, rng: np.random.Generator) -> Recurrent:
+    """A subclass of a cell may compute anything, so it gets the plain loop."""
+    kinds: dict[type[Cell], type[Recurrent]] = {GRUCell: FastGRU, LSTMCell: FastLSTM}
+    return kinds.get(type(cell), Recurrent)(cell, inputs, size, rng)
+
+
+def _by_gate(values: tuple[float, ...], size: int, like: Array) -> Array:
+    xp = array_module(like)
+    return xp.concatenate([xp.full(size, value, like.dtype) for value in values])
+
+
+def _steps_backward(packing: Packing) -> list[tuple[slice, slice]]:
+    """Each step's rows, and those of its old states in an array that has h0 on top of h."""
+    starts = [0] + [len(packing) + rows.start for rows in packing.steps]
+    before = (slice(at, at + rows.stop - rows.start) for at, rows in zip(starts, packing.steps))
+    return list(zip(packing.steps, before))[::-1]

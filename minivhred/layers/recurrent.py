@@ -3,6 +3,8 @@
 Sizes: S sequences, N packed rows, B rows alive at a step, D inputs, H state, G gates.
 """
 
+from typing import Any
+
 import numpy as np
 
 from minivhred.backend import Array, array_module, product
@@ -25,26 +27,37 @@ class Recurrent(Layer):
         self.bh = zeros(gates * size)
 
     def forward(self, x: Array, packing: Packing, h0: Array | None = None) -> tuple[Array, Cache]:
-        xp = array_module(x)
         if h0 is None:
-            h0 = xp.zeros((len(packing), self.size), x.dtype)
+            h0 = array_module(x).zeros((len(packing), self.size), x.dtype)
         ax = x @ self.Wx.value  # (N, G H) needs no state, so all steps share one product
-        h = xp.empty((len(x), self.size), x.dtype)
-        state = self.start(h0[packing.order])
-        steps = []
+        h, steps = self._through_time(ax, packing, h0[packing.order])
+        return h, Cache(x=x, h0=h0, h=h, packing=packing, steps=steps)
+
+    def backward(self, dh: Array, cache: Cache) -> tuple[Array, Array]:
+        """Return dx and dh0."""
+        dax, dah, dh0 = self._back_through_time(dh, cache)
+        # Every step used the same weights. One product over all rows adds up their gradients.
+        self.Wh.grad += cache.packing.shift(cache.h, cache.h0).T @ dah
+        self.bh.grad += dah.sum(axis=0)
+        self.Wx.grad += cache.x.T @ dax
+        self.bx.grad += dax.sum(axis=0)
+        return dax @ self.Wx.value.T, dh0[cache.packing.first]
+
+    def _through_time(self, ax: Array, packing: Packing, h0: Array) -> tuple[Array, Any]:
+        h = array_module(ax).empty((len(ax), self.size), ax.dtype)
+        state, steps = self.start(h0), []
         for rows in packing.steps:
             alive = tuple(part[: rows.stop - rows.start] for part in state)  # (B, H) each
             state, step = self._advance(ax[rows], alive)
             h[rows] = state[0]
             steps.append(step)
-        return h, Cache(x=x, h0=h0, h=h, packing=packing, steps=steps)
+        return h, steps
 
-    def backward(self, dh: Array, cache: Cache) -> tuple[Array, Array]:
-        """Return dx and dh0."""
-        xp, packing = array_module(dh), cache.packing
+    def _back_through_time(self, dh: Array, cache: Cache) -> tuple[Array, Array, Array]:
+        xp = array_module(dh)
         dax, dah = xp.empty((2, len(dh), len(self.bh.value)), dh.dtype)  # (N, G H) each
         dstate = [xp.zeros_like(cache.h0) for _ in self.cell.states]  # nothing comes after the end
-        for rows, step in zip(reversed(packing.steps), reversed(cache.steps)):
+        for rows, step in zip(reversed(cache.packing.steps), reversed(cache.steps)):
             dalive = tuple(part[: rows.stop - rows.start] for part in dstate)  # views of dstate
             dnew = (dalive[0] + dh[rows], *dalive[1:])  # h went to the next step, and out
             dax_gates, dah_gates, ddirect = self.cell.backward(dnew, step)
@@ -53,12 +66,7 @@ class Recurrent(Layer):
             dthrough_ah = (self.Wh.value @ dah[rows].T).T  # dah Whᵀ; faster this way round
             for part, dold in zip(dalive, (ddirect[0] + dthrough_ah, *ddirect[1:])):
                 part[...] = dold
-        # Every step used the same weights. One product over all rows adds up their gradients.
-        self.Wh.grad += packing.shift(cache.h, cache.h0).T @ dah
-        self.bh.grad += dah.sum(axis=0)
-        self.Wx.grad += cache.x.T @ dax
-        self.bx.grad += dax.sum(axis=0)
-        return dax @ self.Wx.value.T, dstate[0][packing.first]
+        return dax, dah, dstate[0]
 
     def start(self, h0: Array) -> State:
         """The state before the first step: h0, and zeros for the rest, such as the LSTM's c."""

@@ -1,6 +1,6 @@
 """The models. Read `seq2seq`, then `hred`, `vhred` and `vhcr`: each adds one idea to the last.
 
-`contract` says what any model must do, your own too.
+`transformer` goes another way, with no RNN. `contract` says what any model must do, your own too.
 """
 
 from minivhred.models.architecture import Architecture
@@ -15,6 +15,7 @@ from minivhred.models.hred import HRED
 from minivhred.models.objective import Objective
 from minivhred.models.parts import Parts
 from minivhred.models.seq2seq import Seq2Seq
+from minivhred.models.transformer import Transformer
 from minivhred.models.vae import VAE
 from minivhred.models.vhred import VHRED
 
@@ -34,5 +35,6 @@ __all__ = [
     "Parts",
     "Seq2Seq",
     "Terms",
+    "Transformer",
     "build_model",
 ]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from minivhred.errors import InputError
-from minivhred.layers.fast import CELLS
+from minivhred.layers.cells import CELLS
 
 # Each is a function (architecture, rng) -> model, just as a model of your own is.
 MODELS = {
@@ -16,6 +16,7 @@ MODELS = {
     "hred": "minivhred.models.hred:build_hred",
     "vhred": "minivhred.models.vhred:build_vhred",
     "vhcr": "minivhred.models.vhcr:build_vhcr",
+    "transformer": "minivhred.models.transformer:build_transformer",
 }
 LARGEST = {"embed": 4096, "hidden": 4096, "latent": 4096, "layers": 16, "context_turns": 1000}
 MOST_WEIGHTS = 500_000_000  # with their gradients and Adam's sums, 8 GB
@@ -35,6 +36,7 @@ class Architecture:
     bidirectional: bool = False
     tied: bool = False  # the output layer uses the embedding's weights
     dropout: float = 0.0
+    shortlist: float = 1.0  # training's softmax takes this share of the words that a batch lacks
     attention: bool = False  # for a model that reads earlier turns joined, as Seq2Seq does
     context_turns: int = 1  # the same
     latent: int = 8  # for a model with a z
@@ -54,6 +56,8 @@ class Architecture:
                 raise InputError(f"--{name.replace('_', '-')} must be from 1 to {largest}.")
         if not 0 <= self.dropout < 1:
             raise InputError("--dropout must be at least 0 and less than 1.")
+        if not 0 < self.shortlist <= 1:
+            raise InputError("--shortlist must be above 0 and at most 1.")
         if not 0 <= self.bag_of_words < math.inf:
             raise InputError("--bag-of-words must be a number from 0 up.")
         if self._rough_weights() > MOST_WEIGHTS:
@@ -73,6 +77,9 @@ class Architecture:
         return {p.name: p.default for p in keywords if isinstance(p.default, SETTING)}
 
     def _rough_weights(self) -> int:
+        if self.model == "transformer":
+            block = 2 * self.embed * (2 * self.embed + self.hidden)
+            return self.layers * block + 2 * self.vocabulary * self.embed
         rnns = 1 + self.layers * (3 if self.bidirectional else 2)
         gates = len(CELLS[self.cell].gates) if isinstance(self.cell, str) else 1
         each_word = 2 * self.embed + (self.hidden if self.bag_of_words else 0)

@@ -47,6 +47,7 @@ class Model(Layer):
     latent = 0  # how many standard normal numbers a turn needs: the size of z
     splits_by_turn = False  # True promises that a turn's z has no effect on any other turn
     context_turns: int | None = None  # if set, `batch.sources` holds so many earlier turns
+    rows_at_once = 256  # the most replies to step together; fewer if a row's state is large
 
     # Training
 

@@ -25,6 +25,7 @@ from minivhred.layers import (
     Tanh,
 )
 from minivhred.layers.cells import State
+from minivhred.layers.output import Shortlist
 
 
 class Speaker(Layer):
@@ -84,11 +85,13 @@ class Readout(Layer):
         self.narrow = Linear(size, output.W.value.shape[1], rng)
         self.output = output
 
-    def forward(self, h: Array, x: Array, turns: Tokens, keep: Array) -> tuple[Array, Cache]:
+    def forward(
+        self, h: Array, x: Array, turns: Tokens, keep: Array, shortlist: Shortlist | None = None
+    ) -> tuple[Array, Cache]:
         cache = Cache(packing=turns.packing)
         h, cache.dropout = self.dropout.forward(h, keep)
         narrowed, cache.narrow = self.narrow.forward(h)  # (N, E)
-        token_nll, cache.output = self.output.forward(narrowed + x, turns.ids)  # (N,)
+        token_nll, cache.output = self.output.forward(narrowed + x, turns.ids, shortlist)  # (N,)
         return turns.packing.sum(token_nll), cache
 
     def backward(self, dnll: Array, cache: Cache) -> tuple[Array, Array]:
@@ -109,7 +112,7 @@ class Decoder(Layer):
 
     def forward(self, u: Array, batch: Batch, noise: Noise) -> tuple[Array, Cache]:
         (h, x), speaker = self.speaker.forward(u, batch, noise.decoder)
-        nll, readout = self.readout.forward(h, x, batch.turns, noise.readout)
+        nll, readout = self.readout.forward(h, x, batch.turns, noise.readout, noise.shortlist)
         return nll, Cache(speaker=speaker, readout=readout)
 
     def backward(self, dnll: Array, cache: Cache) -> Array:
@@ -130,4 +133,5 @@ class Decoder(Layer):
         return {
             "decoder": speaker.dropout.draw((N, speaker.embedding.size), rng),
             "readout": self.readout.dropout.draw((N, speaker.rnn.size), rng),
+            "shortlist": self.readout.output.draw(batch.turns.ids, rng),
         }

@@ -8,7 +8,8 @@ import numpy as np
 from minivhred.errors import InputError
 from minivhred.layers import Bidirectional, Cell, GaussianHead, Recurrent, SoftmaxOutput, Stack
 from minivhred.layers.base import normal
-from minivhred.layers.fast import CELLS, FastEmbedding
+from minivhred.layers.cells import CELLS
+from minivhred.layers.fast import FastEmbedding, fastest_rnn
 from minivhred.models.architecture import Architecture
 from minivhred.models.bag_of_words import BagOfWordsDecoder
 from minivhred.models.context import Context
@@ -45,10 +46,10 @@ class Parts:
     def output(self) -> SoftmaxOutput:
         V, E = self.sizes.vocabulary, self.sizes.embed
         W = self.embedding.W if self.sizes.tied else normal((V, E), E**-0.5, self.rng)
-        return SoftmaxOutput(W)
+        return SoftmaxOutput(W, self.sizes.shortlist)
 
     def rnn(self, inputs: int) -> Recurrent:
-        return Recurrent(self._cell(), inputs, self.sizes.hidden, self.rng)
+        return fastest_rnn(self._cell(), inputs, self.sizes.hidden, self.rng)
 
     def _stack(self) -> Recurrent | Stack:
         widths = [self.sizes.embed] + [self.sizes.hidden] * (self.sizes.layers - 1)

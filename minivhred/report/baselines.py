@@ -32,8 +32,10 @@ def all_except(run: Run, corpus: Corpus, held_out: Sequence[Dialogue]) -> Datase
     return run.encode(rest)
 
 
-def score_baselines(train: Dataset, scored: Dataset, vocabulary: int) -> dict[str, Estimate]:
+def score_baselines(
+    train: Dataset, scored: Dataset, vocabulary: int, per: Sequence[int] | None = None
+) -> dict[str, Estimate]:
     return {
-        name: nll_estimate(KneserNey(train, vocabulary, order).score(scored), scored)
+        name: nll_estimate(KneserNey(train, vocabulary, order).score(scored), scored, per)
         for name, order in ORDERS.items()
     }

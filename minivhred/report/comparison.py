@@ -11,11 +11,17 @@ from minivhred.corpus.contacts import masked
 from minivhred.corpus.reading import NAMES
 from minivhred.decoding import Decoding
 from minivhred.errors import require
-from minivhred.evaluation import Estimate, Exchange, draw_exchanges, reply_metrics
+from minivhred.evaluation import Estimate, Exchange, count_characters, draw_exchanges, reply_metrics
 from minivhred.evaluation.likelihood import MOST_SAMPLES, SAMPLES
 from minivhred.evaluation.sampling import draw_dialogues
 from minivhred.report.baselines import all_except, score_baselines, training_set
-from minivhred.report.fairness import doubts, new_to_all, uneven_exposure, why_not_ranked
+from minivhred.report.fairness import (
+    doubts,
+    lost_text,
+    new_to_all,
+    token_differences,
+    uneven_exposure,
+)
 from minivhred.report.measures import SHOWN, Material, RunFigures, measure
 from minivhred.report.names import short_names
 from minivhred.runs import Run, layout
@@ -39,6 +45,7 @@ class Comparison:
     truth: dict[str, Estimate]  # the reply metrics of the true replies
     examples: list[Dialogue]  # each a history, and then its true reply. Empty unless quoted
     not_ranked: str | None  # why the perplexities cannot be compared
+    by_character: bool  # the tokens differ, so `baselines` and `ranking` are in nats a character
     warnings: list[str]
     credits: list[str]
     corpus: str | None  # None for the first run's held-out dialogues
@@ -52,8 +59,12 @@ class Comparison:
 
     def ranking(self) -> list[tuple[str, Estimate]]:
         """Each run's and baseline's name and nll, the best first. Empty if they do not compare."""
-        entries = [*((run.name, run.nll) for run in self.runs), *self.baselines.items()]
+        entries = [(run.name, self.ranked_figure(run)) for run in self.runs]
+        entries += self.baselines.items()
         return [] if self.not_ranked else sorted(entries, key=lambda entry: entry[1].value)
+
+    def ranked_figure(self, run: RunFigures) -> Estimate:
+        return run.nats_per_character if self.by_character else run.nll
 
     def __repr__(self) -> str:
         return f"Comparison({', '.join(run.name for run in self.runs)}: {self.scored:,} dialogues)"
@@ -101,8 +112,12 @@ def compare(
     data, exchanges = materials[0].data, materials[0].exchanges
     log.info(f"Using {len(scored):,} of {len(available):,} dialogues: {data.tokens:,} tokens.")
 
-    not_ranked = why_not_ranked(opened, [material.data for material in materials])
+    datasets = [material.data for material in materials]
+    differ = token_differences(opened, datasets)
+    lost = differ and lost_text(opened, datasets, scored)
+    not_ranked = f"{differ} {lost}" if lost else None
     not_ranked = not_ranked or (None if other else uneven_exposure(opened, scored))
+    by_character = bool(differ and not not_ranked)
     found = (text for name, run in opened.items() for text in doubts(name, run, scored, vectors))
     warnings = list(dict.fromkeys(found))
     if left_out := len(held_out) - len(available):
@@ -115,7 +130,8 @@ def compare(
             warnings.append(
                 f"The n-gram models were counted on other dialogues than {first_name} learned from."
             )
-        baselines = score_baselines(train, data, len(first.vocabulary))
+        per = materials[0].characters if by_character else None
+        baselines = score_baselines(train, data, len(first.vocabulary), per)
     for warning in [f"Not ranked: {not_ranked}"] * bool(not_ranked) + warnings:
         log.warning(warning)
 
@@ -136,6 +152,7 @@ def compare(
         truth=reply_metrics(true_replies, exchanges, first.vocabulary.counts) if exchanges else {},
         examples=masked(examples) if origins[0].mask else examples,
         not_ranked=not_ranked,
+        by_character=by_character,
         warnings=warnings,
         credits=sorted({x.credit for x in (other, counted) if x and x.credit}),
         corpus=other.name if other else None,
@@ -175,7 +192,7 @@ def _materials(
     """Each run is scored in its own windows. All reply within the shortest, to the same turns."""
     max_turns = min(run.limits.max_turns for run in runs)
     tables: dict[tuple[str, ...], WordVectors] = {}  # a file of vectors can take a minute to read
-    materials = []
+    materials, characters = [], count_characters(dialogues)
     for run in runs:
         words, limits = tuple(run.vocabulary.words), replace(run.limits, max_turns=max_turns)
         if vectors is not None and words not in tables:
@@ -184,5 +201,5 @@ def _materials(
         exchanges: list[Exchange] = []
         if windows.turns > len(windows):
             exchanges = draw_exchanges(windows, count, seed)
-        materials.append(Material(run.encode(dialogues), exchanges, tables.get(words)))
+        materials.append(Material(run.encode(dialogues), characters, exchanges, tables.get(words)))
     return materials

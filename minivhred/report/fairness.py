@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from minivhred.corpus import Dataset, Dialogue
+from minivhred.corpus.contacts import masked
 from minivhred.corpus.splits import key_of
+from minivhred.messages import counted
 from minivhred.runs import Run
 from minivhred.runs.standing import Standing
 
@@ -27,7 +29,7 @@ def uneven_exposure(runs: Mapping[str, Run], scored: Sequence[Dialogue]) -> str 
     )
 
 
-def why_not_ranked(runs: Mapping[str, Run], datasets: Sequence[Dataset]) -> str | None:
+def token_differences(runs: Mapping[str, Run], datasets: Sequence[Dataset]) -> str | None:
     """A perplexity is per token, so two compare only if the tokens and the vocabulary are alike."""
     (first_name, first), *others = runs.items()
     for (name, run), data in zip(others, datasets[1:]):
@@ -36,14 +38,28 @@ def why_not_ranked(runs: Mapping[str, Run], datasets: Sequence[Dataset]) -> str 
         if ours != theirs:
             return (
                 f"{both} have different vocabularies: {len(ours):,} and {len(theirs):,} words, "
-                f"{len(ours & theirs):,} of them shared. The more words a model may call unknown, "
-                "the easier its task. Train on one corpus, with one --tokenizer and --vocab-size."
+                f"{len(ours & theirs):,} of them shared."
             )
         if _tokens(first, datasets[0]) != _tokens(run, data):
             return (
                 f"{both} turn the same text into different tokens: {datasets[0].tokens:,} and "
-                f"{data.tokens:,} of them. Train with one --tokenizer, and mask both or neither."
+                f"{data.tokens:,} of them."
             )
+    return None
+
+
+def lost_text(
+    runs: Mapping[str, Run], datasets: Sequence[Dataset], scored: list[Dialogue]
+) -> str | None:
+    """Nats per character compare across tokenizers, if every run had to predict all the text."""
+    for name, data in zip(runs, datasets):
+        if data.unknown_tokens:
+            return (
+                f"{name} reads {counted(data.unknown_tokens, 'token')} as unknown, which makes its "
+                "task easier. Train all with one --tokenizer and --vocab-size, or with bpe."
+            )
+    if len({run.settings.origin.mask for run in runs.values()}) > 1 and masked(scored) != scored:
+        return "Only some of them mask contact details. Mask all or none."
     return None
 
 

@@ -25,10 +25,14 @@ METRICS = {  # each with its decimal places
 
 def describe_decoding(decoding: Decoding) -> str:
     d = decoding
+    sampling = f"temperature {d.temperature:g}, top-k {d.top_k}, top-p {d.top_p:g}"
+    best = f"the best of {d.candidates} samples ({sampling})"
     method = {
         "greedy": "greedy search",
-        "sample": f"sampling (temperature {d.temperature:g}, top-k {d.top_k}, top-p {d.top_p:g})",
+        "sample": f"sampling ({sampling})",
         "beam": f"beam search (width {d.beam_width}, length penalty {d.length_penalty:g})",
+        "rank": f"{best} by likelihood",
+        "mmi": f"{best} by mutual information (weight {d.mmi_weight:g})",
     }[d.method]
     repeats = f", with no run of {d.no_repeat} tokens twice" if d.no_repeat else ""
     return f"{method}, up to {d.max_tokens} tokens{repeats}"

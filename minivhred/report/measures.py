@@ -21,6 +21,7 @@ from minivhred.evaluation import (
     variety,
 )
 from minivhred.evaluation.latent import LatentUse
+from minivhred.layers import Recurrent
 from minivhred.models import Architecture
 from minivhred.runs import Run
 from minivhred.runs.own_code import is_own, name_of
@@ -41,6 +42,7 @@ class Material:
     """What a run is measured on, in its own token ids."""
 
     data: Dataset
+    characters: Sequence[int]  # of each turn
     exchanges: Sequence[Exchange]
     vectors: WordVectors | None
 
@@ -52,11 +54,13 @@ class RunFigures:
     name: str
     corpus: str
     kind: str  # the name of the model's class
+    cell: str | None  # None if it has no RNN
     architecture: Architecture
     parameters: int
     history: list[dict[str, float]]
     score: Score
     nll: Estimate
+    nats_per_character: Estimate
     unknown_tokens: int
     context: dict[str, Estimate]
     latent: LatentUse | None
@@ -67,11 +71,6 @@ class RunFigures:
     @property
     def has_z(self) -> bool:
         return self.score.turn_kl is not None
-
-    @property
-    def cell(self) -> str:
-        name = name_of(self.architecture.cell)
-        return name.rpartition(":")[2] if is_own(name) else name.upper()
 
 
 def measure(
@@ -94,11 +93,13 @@ def measure(
         name=name,
         corpus=run.corpus,
         kind=type(model).__name__,
+        cell=_cell_name(run),
         architecture=run.architecture,
         parameters=sum(parameter.value.size for parameter in model.parameters().values()),
         history=run.history,
         score=scored,
         nll=nll_estimate(scored, data),
+        nats_per_character=nll_estimate(scored, data, per=material.characters),
         unknown_tokens=data.unknown_tokens,
         context=context,
         latent=latent,
@@ -106,6 +107,13 @@ def measure(
         metrics=metrics,
         replies=replies,
     )
+
+
+def _cell_name(run: Run) -> str | None:
+    if next(run.model.parts(Recurrent), None) is None:
+        return None
+    name = name_of(run.architecture.cell)
+    return name.rpartition(":")[2] if is_own(name) else name.upper()
 
 
 def _judge_replies(
@@ -118,7 +126,7 @@ def _judge_replies(
     if material.vectors:
         metrics |= embedding_metrics(replies, exchanges, material.vectors.matrix)
     groups = [[reply] for reply in replies]
-    if run.model.latent or decoding.method == "sample":
+    if run.model.latent or decoding.is_random:
         more = generate_replies(run.model, few, decoding, DRAWS - 1, seed + 1)
         groups = [first + rest for first, rest in zip(groups, more)]
         metrics |= variety(groups, few)

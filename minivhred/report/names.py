@@ -5,13 +5,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from minivhred.runs.shipped import is_shipped, locate
+
 log = logging.getLogger(__name__)
 
 
 def short_names(folders: Sequence[str | Path]) -> dict[str, Path]:
     """The shortest end of each path that tells it from the others: "hred", or else "old/hred"."""
-    # abspath, unlike resolve, keeps the name that the user gave to a link.
-    given = {Path(os.path.abspath(folder)).parts: Path(folder) for folder in folders}  # noqa: PTH100
+    given = {_parts(folder): locate(folder) for folder in folders}
     if len(given) < len(folders):
         log.warning("A run that was named twice is compared once.")
     names = {}
@@ -21,3 +22,8 @@ def short_names(folders: Sequence[str | Path]) -> dict[str, Path]:
             length += 1
         names[Path(*parts[-length:]).as_posix()] = folder
     return names
+
+
+def _parts(folder: str | Path) -> tuple[str, ...]:
+    """abspath, unlike resolve, keeps the name that the user gave to a link."""
+    return (str(folder),) if is_shipped(folder) else Path(os.path.abspath(folder)).parts  # noqa: PTH100

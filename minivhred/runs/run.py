@@ -13,13 +13,15 @@ from minivhred.backend import device_module
 from minivhred.corpus import Dataset, Dialogue, Limits, encode_dialogues
 from minivhred.corpus.contacts import masked
 from minivhred.corpus.splits import Seen
-from minivhred.decoding import LONGEST, Decoding, write_replies
+from minivhred.decoding import LONGEST, Decoding
 from minivhred.errors import InputError, require
 from minivhred.models import Model, build_model
+from minivhred.ranking import write_replies
 from minivhred.runs import format1, layout
 from minivhred.runs.assembly import require_same_code, with_own_code
 from minivhred.runs.held_out import find_held_out
 from minivhred.runs.own_code import name_of
+from minivhred.runs.shipped import locate
 from minivhred.runs.weights import load_arrays, weights_of
 
 MOST_REPLIES = 100_000
@@ -51,9 +53,10 @@ class Run:
     ) -> "Run":
         """Open a run with the weights that validated best, or with its latest.
 
+        `path` is a folder, or the name of a shipped run, such as "en".
         If it was trained with a `model` or a `cell` of your own, give that again.
         """
-        path = Path(path)
+        path = locate(path)
         device_module(device)
         described = layout.read_description(path)
         architecture = with_own_code(described.settings.architecture, path, model=model, cell=cell)

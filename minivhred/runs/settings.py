@@ -35,6 +35,7 @@ class Origin:
     keep_held_out: bool = True
     mask: bool = False
     read_options: dict[str, Any] = field(default_factory=dict)
+    pretrained: bool = False  # it descends from published weights, whose text is not on record
 
 
 @dataclass(frozen=True)

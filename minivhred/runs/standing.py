@@ -38,7 +38,9 @@ class Standing(NamedTuple):
             f"{validated} chose the best weights of {name}, so its score may be a little too good.",
             f"{name} may have been trained on {unknown}: run format 1 kept no record.",
         )
-        return [sentence for sentence, count in zip(sentences, self[1:]) if count]
+        before = [f"{name} began from published weights, which may have read this text."]
+        found = [sentence for sentence, count in zip(sentences, self[1:]) if count]
+        return found + before * run.settings.origin.pretrained
 
 
 def kind_of_split(run: Run, dialogues: Sequence[Dialogue]) -> str:

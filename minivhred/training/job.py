@@ -17,6 +17,7 @@ from minivhred.runs import Run, layout
 from minivhred.runs.claim import adopt_new, begin_new, claim, discard_new
 from minivhred.runs.held_out import remember_place
 from minivhred.runs.own_code import is_own, name_of
+from minivhred.runs.shipped import locate
 from minivhred.training.checkpoints import Checkpoints
 from minivhred.training.options import Options, checked
 from minivhred.training.plan import Plan, plan_new, plan_resumed
@@ -60,7 +61,8 @@ def train(
     )
     device_module(device)
     path, given = Path(out), checked({"model": model, **options})
-    sources = Sources(corpus, valid, init_from, vectors, read_options or ReadOptions())
+    start = locate(init_from) if init_from else None
+    sources = Sources(corpus, valid, start, vectors, read_options or ReadOptions())
     with claim(path, resume=resume, overwrite=overwrite), ExitStack() as stack:
         if resume and (layout.has_weights(path / layout.NEW) or layout.has_weights(path)):
             checkpoints = _resume(path, sources, given, device)

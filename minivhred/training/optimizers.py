@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from minivhred.backend import Array, array_module, row_blocks
+from minivhred.backend import Array, array_module, in_blocks
 from minivhred.layers import Parameter
 
 
@@ -17,6 +17,13 @@ def clip_gradients(parameters: Iterable[Parameter], norm: float, limit: float) -
     if norm > limit:
         for parameter in parameters:
             parameter.grad *= limit / norm
+
+
+def decay_weights(parameters: Iterable[Parameter], share: float) -> None:
+    """Shrink each matrix by that share, as in AdamW. What no gradient renews fades away."""
+    for parameter in parameters:
+        if share and parameter.value.ndim > 1:
+            parameter.value *= 1 - share
 
 
 class SGD:
@@ -59,8 +66,8 @@ class Adam(SGD):
         v_total = (1 - self.beta2**self.steps) / (1 - self.beta2)
         for name, parameter in self.parameters.items():
             xp = array_module(parameter.value)
-            for rows in row_blocks(parameter.value):
-                grad, m, v = parameter.grad[rows], self.m[name][rows], self.v[name][rows]
+            arrays = parameter.value, parameter.grad, self.m[name], self.v[name]
+            for value, grad, m, v in in_blocks(*arrays):
                 m *= self.beta1
                 m += grad
                 v *= self.beta2
@@ -69,7 +76,6 @@ class Adam(SGD):
                 size += self.eps * v_total**0.5
                 change = xp.divide(m, size, out=size)
                 change *= rate * v_total**0.5 / m_total
-                value = parameter.value[rows]
                 value -= change
         if self.steps % 100 == 0:
             self._flush()

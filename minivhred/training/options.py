@@ -1,15 +1,15 @@
 """The options of `train`: which there are, which apply, and which must match another run's."""
 
 import logging
+from collections.abc import Container
 from dataclasses import asdict, fields
-from pathlib import Path
 from typing import Any, TypeVar
 
 from minivhred.corpus import Limits
 from minivhred.errors import InputError
+from minivhred.layers import Recurrent
 from minivhred.models import Architecture, Model
 from minivhred.models.architecture import SETTING
-from minivhred.runs.assembly import with_own_code
 from minivhred.runs.own_code import is_own, load
 from minivhred.runs.settings import CODE, Settings, typed
 from minivhred.training.recipe import Recipe
@@ -21,17 +21,7 @@ FIELDS = {field.name for record in (Architecture, Limits, Recipe) for field in f
 NAMES = FIELDS - {"vocabulary"} | {"tokenizer", "vocab_size", "mask", "keep_held_out"}
 FOR_JOINED_TURNS = {"attention", "context_turns"}
 FOR_A_LATENT = {"latent", "bag_of_words", "anneal", "word_drop", "free_nats"}
-# A warm start takes these from the earlier run, whose weights would not fit otherwise.
-INHERITED = (
-    "tokenizer",
-    "vocab_size",
-    "embed",
-    "hidden",
-    "cell",
-    "layers",
-    "bidirectional",
-    "tied",
-)
+FOR_AN_RNN = {"cell", "bidirectional"}
 
 log = logging.getLogger(__name__)
 
@@ -61,14 +51,16 @@ def checked(options: Options) -> Options:
     return given
 
 
-def applicable(given: Options, model: Model) -> Options:
+def applicable(given: Options, model: Model, inherited: Container[str] = ()) -> Options:
     """Without those that do not suit the model, each with a warning."""
     unsuited = dict.fromkeys([] if model.latent else FOR_A_LATENT, "has a z, as vhred has")
     if model.context_turns is None:
         unsuited |= dict.fromkeys(FOR_JOINED_TURNS, "reads earlier turns joined, as seq2seq does")
+    if next(model.parts(Recurrent), None) is None:
+        unsuited |= dict.fromkeys(FOR_AN_RNN, "has an RNN, as hred has")
     # A user's model may have put any part of the architecture to a use of its own.
     used = {field.name for field in fields(Architecture)} if is_own(given["model"]) else set()
-    ignored = sorted(unsuited.keys() & given.keys() - used)
+    ignored = sorted(x for x in unsuited.keys() & given.keys() - used if x not in inherited)
     for name in ignored:
         log.warning(f"Ignored {flag(name)}, which applies only to a model that {unsuited[name]}.")
     return {name: value for name, value in given.items() if name not in ignored}
@@ -91,12 +83,8 @@ def options_of(settings: Settings) -> Options:
     }
 
 
-def inherit(given: Options, settings: Settings, run: Path) -> Options:
-    """The options of a warm start from the run with these settings."""
-    earlier = options_of(settings)
-    if is_own(earlier["cell"]):
-        earlier["cell"] = with_own_code(settings.architecture, run, cell=given.get("cell")).cell
-    fixed = {name: earlier[name] for name in INHERITED}
+def inherit(given: Options, fixed: Options) -> Options:
+    """With those that a warm start fixes."""
     if found := differences(given, fixed):
         raise InputError(
             f"--init-from keeps that run's tokenizer and sizes. It has {found}. "

@@ -13,21 +13,20 @@ from minivhred.corpus.vocabulary import VOCAB_SIZE, choose_vocabulary
 from minivhred.errors import InputError
 from minivhred.files import reading
 from minivhred.messages import counted
-from minivhred.models import Architecture, Model, build_model
+from minivhred.models import Architecture, build_model
 from minivhred.runs import layout
 from minivhred.runs.assembly import with_own_code
 from minivhred.runs.held_out import divide, fingerprint, public_name
 from minivhred.runs.layout import Description
-from minivhred.runs.run import weights_file
 from minivhred.runs.settings import CODE, Origin, Settings, typed
-from minivhred.runs.weights import WEIGHTS, read_arrays
 from minivhred.symbols import FIRST_WORD
-from minivhred.training.defaults import choose_defaults, choose_remedies
+from minivhred.training.defaults import choose_defaults, choose_remedies, choose_tokenizer
 from minivhred.training.options import Options, applicable, differences, inherit, options_of, pick
 from minivhred.training.recipe import Recipe
 from minivhred.training.sources import Sources, prepared, report
+from minivhred.training.starting_points import starting_point
 from minivhred.training.trainer import Trainer
-from minivhred.training.warm_start import start_from_counts, start_from_vectors, start_from_weights
+from minivhred.training.warm_start import start_from_counts, start_from_vectors
 from minivhred.vectors import WordVectors, read_vectors
 
 log = logging.getLogger(__name__)
@@ -43,32 +42,28 @@ class Plan:
 
 def plan_new(sources: Sources, given: Options, device: str) -> Plan:
     """The options that were not given come from the warm start's run, or else from the corpus."""
-    earlier, inherited = None, {}
-    if sources.init_from:
-        if sources.vectors:
-            raise InputError("--init-from and --vectors would both set the embedding. Give one.")
-        earlier = layout.read_description(Path(sources.init_from))
-        given = inherit(given, earlier.settings, Path(sources.init_from))
-        inherited = {"latent": earlier.settings.architecture.latent}
-        inherited |= asdict(earlier.settings.limits)
-    limits, mask = pick(Limits, inherited | given), given.get("mask", True)
-    tokenizer = earlier.tokenizer if earlier else tokenizer_named(given.get("tokenizer"))
+    start = starting_point(sources, given)
+    given = inherit(given, start.fixed)
+    limits, mask = pick(Limits, start.suggested | given), given.get("mask", True)
 
     corpus, valid_corpus = sources.read()
-    before = sources.seen_before(corpus)
+    before = start.seen(corpus)
     splits = prepared(divide(corpus, valid_corpus, before), mask)
     seen, vocab_size = before.after(splits), given.get("vocab_size", VOCAB_SIZE)
     has_new_text = seen.trained != before.trained
-    if earlier is None:
-        tokenizer = tokenizer.learn(splits.train, vocab_size)
+    mode = given.get("tokenizer") or choose_tokenizer(
+        splits.train, vocab_size, bool(sources.vectors)
+    )
+    tokenizer = start.tokenizer or tokenizer_named(mode).learn(splits.train, vocab_size)
+    if start.vocabulary is None:
         vocabulary, _ = choose_vocabulary(splits.train, tokenizer, vocab_size)
     elif has_new_text:
-        vocabulary = _extended(earlier.vocabulary, splits.train, tokenizer, vocab_size)
+        vocabulary = _extended(start.vocabulary, splits.train, tokenizer, vocab_size)
     else:
-        vocabulary = earlier.vocabulary
+        vocabulary = start.vocabulary
     train = encode_dialogues(splits.train, tokenizer, vocabulary, limits)
     if has_new_text and "max_turn_tokens" not in given:
-        room = given.get("max_batch_tokens", Recipe.max_batch_tokens)
+        room = (start.suggested | given).get("max_batch_tokens", Recipe.max_batch_tokens)
         train = train.with_room_for_its_turns(room)
     _describe(train, splits.train, vocabulary)
     valid = encode_dialogues(splits.valid, tokenizer, vocabulary, train.limits)
@@ -76,13 +71,17 @@ def plan_new(sources: Sources, given: Options, device: str) -> Plan:
     vectors = _read_vectors(sources.vectors, vocabulary, given) if sources.vectors else None
     if vectors:
         given = given | {"embed": vectors.matrix.shape[1]}
-    chosen = choose_defaults(train, given) | inherited | {"vocabulary": len(vocabulary)}
+    chosen = choose_defaults(train, given) | start.suggested | {"vocabulary": len(vocabulary)}
     model = build_model(_architecture(chosen | given), np.random.default_rng(given.get("seed", 0)))
-    options = chosen | (choose_remedies(train) if model.latent else {}) | applicable(given, model)
+    options = (
+        chosen
+        | (choose_remedies(train) if model.latent else {})
+        | applicable(given, model, start.fixed)
+    )
     architecture, recipe = _architecture(options), pick(Recipe, options)
     start_from_counts(model, train.counts(len(vocabulary)))
     if sources.init_from:
-        _start_from_run(model, Path(sources.init_from))
+        start.copy_into(model)
     if vectors:
         start_from_vectors(model, vectors.matrix, vectors.found)
 
@@ -99,6 +98,7 @@ def plan_new(sources: Sources, given: Options, device: str) -> Plan:
         keep_held_out=given.get("keep_held_out", False),
         mask=mask,
         read_options=asdict(sources.read_options),
+        pretrained=start.pretrained,
     )
     settings = Settings(architecture, tokenizer.mode, train.limits, origin, asdict(recipe))
     trainer = Trainer(model.to(device), train, valid, recipe)
@@ -176,12 +176,3 @@ def _read_vectors(path: str | Path, vocabulary: Vocabulary, given: Options) -> W
     if given.get("embed", size := vectors.matrix.shape[1]) != size:
         raise InputError(f"{path} has vectors of size {size}. Leave --embed out.")
     return vectors
-
-
-def _start_from_run(model: Model, run: Path) -> None:
-    """Weights go by name, so none of that run's own code is needed."""
-    saved, _ = read_arrays(weights_file(run))
-    weights = {name.removeprefix(WEIGHTS): x for name, x in saved.items()}
-    if not (copied := start_from_weights(model, weights)):
-        raise InputError(f"{run} has no weight of the same name as this model's. Drop --init-from.")
-    log.info(f"{len(copied)} of {len(model.parameters())} arrays of weights start from {run}.")

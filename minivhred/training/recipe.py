@@ -22,7 +22,9 @@ class Recipe:
     max_batch_tokens: int = BATCH_TOKENS
     optimizer: str = "adam"
     learning_rate: float = 0.01  # at its peak
+    weight_decay: float = 0.0  # times the rate: the share by which a step shrinks each matrix
     clip: float = 1.0
+    late_starts: float = 0.0  # the share of the dialogues that are cut in two at a random turn
     freeze_embedding: bool = False
     # The remedies for posterior collapse, for a model with a z:
     anneal: float = 0.0  # the share of the run over which the KL's weight rises from 0 to 1
@@ -43,6 +45,8 @@ class Recipe:
                 "--optimizer must be adam or sgd": self.optimizer in OPTIMIZERS,
                 "--learning-rate must be a number above 0": 0 < self.learning_rate < math.inf,
                 "--clip must be a number above 0": 0 < self.clip < math.inf,
+                "--weight-decay must be from 0 to 1": 0 <= self.weight_decay <= 1,
+                "--late-starts must be from 0 to 1": 0 <= self.late_starts <= 1,
                 "--anneal must be from 0 to 1": 0 <= self.anneal <= 1,
                 "--word-drop must be from 0 to 1": 0 <= self.word_drop <= 1,
                 "--free-nats must be a number from 0 up": 0 <= self.free_nats < math.inf,

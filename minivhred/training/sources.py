@@ -6,8 +6,6 @@ from pathlib import Path
 
 from minivhred.corpus import Corpus, ReadOptions, Splits, read_corpus
 from minivhred.corpus.contacts import masked, masking_notices
-from minivhred.corpus.splits import Seen
-from minivhred.runs import format1, layout
 
 log = logging.getLogger(__name__)
 
@@ -27,15 +25,6 @@ class Sources:
     def read(self) -> tuple[Corpus, Corpus | None]:
         """The corpus, and the validation corpus if there is one."""
         return self._read(self.corpus), None if self.valid is None else self._read(self.valid)
-
-    def seen_before(self, corpus: Corpus) -> Seen:
-        """What the run to start from has seen."""
-        if self.init_from is None:
-            return Seen()
-        earlier = layout.read_description(path := Path(self.init_from))
-        if earlier.settings.format == 1:
-            return format1.recover_seen(path, earlier, corpus)
-        return layout.read_seen(path)
 
     def _read(self, source: str | Path) -> Corpus:
         corpus = read_corpus(source, self.read_options)

@@ -8,14 +8,19 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from minivhred.backend import to_device, to_host
-from minivhred.batch import Dialogues, Turns, count_tokens, group
+from minivhred.batch import Dialogues, Turns, count_tokens, cut_some, group
 from minivhred.errors import InputError
 from minivhred.evaluation import Score, score
 from minivhred.evaluation.draws import longest_read
 from minivhred.models import Model, Objective
 from minivhred.models.contract import kl_terms
 from minivhred.training.allocator import keep_freed_memory
-from minivhred.training.optimizers import OPTIMIZERS, clip_gradients, gradient_norm
+from minivhred.training.optimizers import (
+    OPTIMIZERS,
+    clip_gradients,
+    decay_weights,
+    gradient_norm,
+)
 from minivhred.training.recipe import Recipe
 from minivhred.training.warm_start import word_vectors
 
@@ -110,9 +115,11 @@ class Trainer:
         """Learn from the next batch."""
         progress = self.progress
         nll, kl, norm, tokens, turns = self.gradient()
-        clip_gradients(self.optimizer.parameters.values(), norm, self.recipe.clip)
+        learned, rate = self.optimizer.parameters.values(), self.recipe.rate(self.done)
+        clip_gradients(learned, norm, self.recipe.clip)
+        decay_weights(learned, rate * self.recipe.weight_decay)
         with np.errstate(all="ignore"):  # the next loss reports an overflow
-            self.optimizer.step(self.recipe.rate(self.done))
+            self.optimizer.step(rate)
         progress.step += 1
         progress.batch += 1
         if progress.batch == len(self._batches()):
@@ -127,9 +134,10 @@ class Trainer:
         """Fill each `grad` from the next batch. Return its nll, KL, norm, tokens and turns."""
         model, recipe, xp = self.model, self.recipe, self.model.xp
         rng = np.random.default_rng([recipe.seed, NOISE, self.progress.step])
-        batch = model.batch(
-            [self._train[i] for i in self._batches()[self.progress.batch]], self._longest
-        )
+        dialogues = [self._train[i] for i in self._batches()[self.progress.batch]]
+        if recipe.late_starts:
+            dialogues = cut_some(dialogues, recipe.late_starts, rng)
+        batch = model.batch(dialogues, self._longest)
         if recipe.word_drop:
             batch = batch.drop_words(recipe.word_drop, rng)
         batch, noise = to_device((batch, model.draw_noise(batch, rng)), xp)  # the one transfer

@@ -16,9 +16,10 @@ from tests.device import allowed
 class Traffic:
     transfers: int = 0  # from the host to the device
     waits: int = 0  # the host stops until the device has caught up
+    operations: int = 0  # every call and every indexing, even one that only makes a view
 
     def reset(self):
-        self.transfers = self.waits = 0
+        self.transfers = self.waits = self.operations = 0
 
 
 traffic = Traffic()
@@ -92,6 +93,7 @@ def _on_device(*arrays):
 
 def _index(index):
     """CuPy accepts an index from the host, and moves it. It must count a mask's True entries."""
+    traffic.operations += 1
     parts = index if isinstance(index, tuple) else (index,)
     parts = [asarray(x) if isinstance(x, (list, tuple, np.ndarray)) else x for x in parts]
     traffic.waits += sum(isinstance(x, DeviceArray) and x.dtype == bool for x in parts)
@@ -113,6 +115,7 @@ def _strict(function, keywords=frozenset(), check=lambda *arguments: None):
         if unknown := named.keys() - keywords:
             raise TypeError(f"The double's {function.__name__} takes no {unknown}: see allowed.py.")
         check(*arguments)
+        traffic.operations += 1
         result = function(*_unwrap(arguments), **{key: _unwrap(x) for key, x in named.items()})
         for given in (*arguments, named.get("out")):  # `x += 1` and `out=x` give x itself
             if isinstance(given, DeviceArray) and result is given._host:

@@ -15,6 +15,9 @@ ARCHITECTURES = {
     "vhred": replace(PLAIN, model="vhred"),
     "vhcr": replace(PLAIN, model="vhcr"),
     "attention": replace(STRONG, model="seq2seq", attention=True, context_turns=2),
+    "transformer": replace(
+        STRONG, model="transformer", shortlist=0.5, settings={"heads": 2, "positions": 6}
+    ),
     "deep hred": STRONG,
     "bag of words": replace(STRONG, model="vhred", cell="rnn", bag_of_words=0.5),
 }

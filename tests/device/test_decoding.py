@@ -3,18 +3,18 @@
 import numpy as np
 import pytest
 
-from minivhred.backend import to_device
-from minivhred.decoding import METHODS, Decoding, decode
+from minivhred.decoding import METHODS, Decoding
 from minivhred.evaluation import score
+from minivhred.ranking import write_replies
 from tests.device.small import ARCHITECTURES, dialogues, model_on
 
 
 def replies(device, name, method):
     model, rng = model_on(device, name).to(dtype=np.float64), np.random.default_rng(0)
     batch = model.batch(dialogues(3))
-    inputs = batch, batch.dialogues.last, model.draw_eps(3, rng)
-    decoding = Decoding(method, top_k=6, top_p=0.9, beam_width=3, no_repeat=2, max_tokens=6)
-    return decode(model, model.start(*to_device(inputs, model.xp)), decoding, rng)
+    narrow = {"top_k": 6, "top_p": 0.9, "beam_width": 3, "candidates": 3}
+    decoding = Decoding(method, **narrow, no_repeat=2, max_tokens=6)
+    return write_replies(model, batch, batch.dialogues.last, decoding, rng)
 
 
 @pytest.mark.parametrize("method", METHODS)

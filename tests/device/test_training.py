@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.workload import RECIPE, Workload
 from minivhred.backend import to_host
 from minivhred.training import Recipe, Trainer
 from tests.device.double import traffic
@@ -11,6 +12,7 @@ from tests.device.small import ARCHITECTURES, dialogues, model_on
 RECIPES = {
     "plain": Recipe(steps=200, batch_size=3),
     "remedies": Recipe(steps=200, batch_size=3, word_drop=0.3, anneal=0.5, free_nats=1, clip=0.01),
+    "large": Recipe(steps=200, batch_size=3, weight_decay=0.1, late_starts=0.5),
     "sgd": Recipe(steps=200, batch_size=3, optimizer="sgd", freeze_embedding=True),
 }
 
@@ -49,3 +51,13 @@ def test_both_devices_learn_the_same(gpu, name):
     assert found | {"seconds": 0} == pytest.approx(expected | {"seconds": 0})
     for ours, on_host in zip(*(model.parameters().values() for model in models)):
         np.testing.assert_allclose(to_host(ours.value), on_host.value, atol=1e-7)
+
+
+def test_an_hred_step_takes_few_array_operations(double):
+    """16 dialogues of 10 turns, of 2 to 32 words. On a GPU, each operation may be a launch."""
+    workload = Workload("laptop", "hred", "gru")
+    corpus = workload.corpus(16, 10)
+    trainer = Trainer(workload.build().to("cuda"), corpus, corpus[:1], RECIPE)
+    traffic.reset()
+    trainer.step()
+    assert traffic.operations <= 3000

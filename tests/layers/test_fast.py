@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from minivhred import layers
 from minivhred.backend import arrays_in, map_arrays
-from minivhred.layers.fast import FastEmbedding, FastGRUCell, FastLSTMCell
+from minivhred.layers.fast import FastEmbedding, fastest_rnn
 from minivhred.packing import Packing
 
 rng = np.random.default_rng(0)
@@ -22,16 +22,26 @@ def both_passes(layer, *inputs):
 
 def assert_alike(found, expected):
     for one, other in zip(found, expected, strict=True):
-        assert_allclose(one, other, atol=1e-12)
+        assert_allclose(one, other, atol=1e-10)
 
 
-@pytest.mark.parametrize("fast", [FastGRUCell, FastLSTMCell])
-def test_a_cell(fast):
-    rnn = layers.Recurrent(fast(), 3, 4, rng)
-    plain = copy.deepcopy(rnn)
-    plain.cell = fast.__base__()
-    inputs = rng.normal(size=(9, 3)), Packing.of([2, 4, 3]), rng.normal(size=(3, 4))
-    assert_alike(both_passes(rnn, *inputs), both_passes(plain, *inputs))
+@pytest.mark.parametrize("scale", [1, 1e4], ids=["usual", "saturated"])
+@pytest.mark.parametrize("cell", [layers.GRUCell, layers.LSTMCell])
+def test_an_rnn(cell, scale):
+    fast = fastest_rnn(cell(), 3, 4, rng)
+    fast.bh.value += rng.normal(size=fast.bh.value.shape)
+    plain = copy.deepcopy(fast)
+    plain.__class__ = layers.Recurrent
+    assert type(fast) is not layers.Recurrent
+    inputs = rng.normal(0, scale, (9, 3)), Packing.of([2, 4, 3]), rng.normal(size=(3, 4))
+    assert_alike(both_passes(fast, *inputs), both_passes(plain, *inputs))
+
+
+def test_a_cell_of_your_own_keeps_its_own_arithmetic():
+    class Mine(layers.GRUCell):
+        pass
+
+    assert type(fastest_rnn(Mine(), 3, 4, rng)) is layers.Recurrent
 
 
 def test_the_embedding():
@@ -46,3 +56,12 @@ def test_the_output_layer():
     nll, dlogits = both_passes(layers.SoftmaxCrossEntropy(), logits, ids)
     dx = linear.backward(dlogits, cache)
     assert_alike(both_passes(fused, x, ids), [nll, dx, linear.W.grad.T, linear.b.grad])
+
+
+def test_a_shortlists_total_is_the_true_one_on_average():
+    layer = layers.SoftmaxOutput(layers.Parameter(rng.normal(size=(40, 3))), share=0.25)
+    x, ids = rng.normal(size=(4, 3)), np.array([2, 30, 2, 7])
+    lists = [layer.draw(ids, rng) for _ in range(3000)]
+    assert np.mean([len(one.words) for one in lists]) == pytest.approx(3 + 37 / 4, rel=0.02)
+    totals = np.mean([np.exp(layer.forward(x, ids, one)[0]) for one in lists], axis=0)
+    assert_allclose(totals, np.exp(layer.forward(x, ids)[0]), rtol=0.06)

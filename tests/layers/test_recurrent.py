@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from minivhred import layers
-from minivhred.layers.fast import CELLS
+from minivhred.layers.cells import CELLS
 from minivhred.packing import Packing
 
 LENGTHS = [2, 1, 4, 2, 3]

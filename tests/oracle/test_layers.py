@@ -83,3 +83,16 @@ def test_attention(rng):
     gradients = both_backward(layer, *layer.forward(h, memory, real), expected, rng)
     assert_same_input_gradients(gradients, tensors)
     assert_same_weight_gradients(layer, mirror)
+
+
+def test_a_sampled_softmax_is_the_full_one_with_the_others_struck_out(rng):
+    layer = unsettle(layers.SoftmaxOutput(normal((30, 4), 1, rng), share=0.3), rng)
+    x, targets = rng.normal(size=(9, 4)), rng.integers(30, size=9)
+    shortlist, mirror, tensors = layer.draw(targets, rng), mirror_of(layer), tracked(x)
+    log_count = np.full(30, -np.inf)
+    log_count[shortlist.words], log_count[targets] = -np.log(0.3), 0
+    logits = mirror(layer)(*tensors) + torch.from_numpy(log_count)
+    expected = functional.cross_entropy(logits, torch.from_numpy(targets), reduction="none")
+    dx = both_backward(layer, *layer.forward(x, targets, shortlist), expected, rng)
+    assert_same_input_gradients([dx], tensors)
+    assert_same_weight_gradients(layer, mirror)

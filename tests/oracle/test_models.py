@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from minivhred.layers.fast import CELLS
+from minivhred.layers.cells import CELLS
 from minivhred.models import Architecture, Objective, build_model
 from minivhred.symbols import END, FIRST_WORD, START
 from tests.oracle.compare import assert_same, assert_same_weight_gradients, mirror_of, unsettle

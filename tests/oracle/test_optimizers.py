@@ -6,6 +6,7 @@ import torch
 
 from minivhred.layers import Parameter
 from minivhred.training import SGD, Adam, clip_gradients, gradient_norm
+from minivhred.training.optimizers import decay_weights
 from tests.oracle.compare import assert_same, tracked
 
 SHAPES = [(3,), (4, 5), (300, 250)]  # the last takes several blocks of rows
@@ -54,3 +55,19 @@ def test_clipping(limit, rng):
     assert_same(norm, torch.nn.utils.clip_grad_norm_(theirs, limit))
     for parameter, tensor in zip(ours.values(), theirs):
         assert_same(parameter.grad, tensor.grad)
+
+
+def test_weight_decay_is_adamws(rng):
+    ours, theirs = pairs(rng)
+    groups = [
+        {"params": theirs[:1], "weight_decay": 0},
+        {"params": theirs[1:], "weight_decay": 0.3},
+    ]
+    optimizer, expected = Adam(ours), torch.optim.AdamW(groups, 0.1, betas=(0.9, 0.99))
+    for _ in range(3):
+        give_gradients(ours, theirs, 1, rng)
+        decay_weights(ours.values(), 0.1 * 0.3)
+        optimizer.step(0.1)
+        expected.step()
+    for parameter, tensor in zip(ours.values(), theirs):
+        assert_same(parameter.value, tensor)

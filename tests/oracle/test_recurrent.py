@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import torch
 
-from minivhred.gradcheck.cases import PLAIN_CELLS
 from minivhred.layers import Bidirectional, Recurrent, Stack, fast
+from minivhred.layers.cells import CELLS
 from minivhred.packing import Packing
 from tests.oracle.compare import (
     assert_same,
@@ -20,9 +20,13 @@ from tests.oracle.compare import (
 
 LENGTHS = [2, 1, 6, 2, 4]
 INPUTS, SIZE = 3, 7
-CELLS = PLAIN_CELLS | {f"fast {name}": cell for name, cell in fast.CELLS.items()}
 
-pytestmark = pytest.mark.parametrize("cell", CELLS)
+pytestmark = pytest.mark.parametrize("cell", [*CELLS, "fast gru", "fast lstm"])
+
+
+def rnn_of(cell, inputs, rng):
+    make = fast.fastest_rnn if "fast" in cell else Recurrent
+    return make(CELLS[cell.split()[-1]](), inputs, SIZE, rng)
 
 
 def assert_agrees(layer, mirror, run, rng, *h0):
@@ -45,7 +49,7 @@ def assert_agrees(layer, mirror, run, rng, *h0):
 @pytest.mark.parametrize("depth", [1, 3])
 def test_one_layer_and_a_stack(cell, depth, rng):
     widths = [INPUTS] + [SIZE] * (depth - 1)
-    layers = [Recurrent(CELLS[cell](), width, SIZE, rng) for width in widths]
+    layers = [rnn_of(cell, width, rng) for width in widths]
     layer = unsettle(Stack(layers) if depth > 1 else layers[0], rng)
     mirror = mirror_of(layer)
     rnn = mirror(layer)
@@ -58,7 +62,7 @@ def test_one_layer_and_a_stack(cell, depth, rng):
 
 
 def test_bidirectional(cell, rng):
-    halves = [Recurrent(CELLS[cell](), INPUTS, SIZE, rng) for _ in range(2)]
+    halves = [rnn_of(cell, INPUTS, rng) for _ in range(2)]
     layer = unsettle(Bidirectional(*halves), rng)
     mirror = mirror_of(layer)
     rnn = getattr(torch.nn, cell.split()[-1].upper())(INPUTS, SIZE, bidirectional=True)
@@ -69,7 +73,7 @@ def test_bidirectional(cell, rng):
 
 
 def test_stepping_as_in_generation(cell, rng):
-    layer = unsettle(Stack([Recurrent(CELLS[cell](), n, SIZE, rng) for n in (INPUTS, SIZE)]), rng)
+    layer = unsettle(Stack([rnn_of(cell, n, rng) for n in (INPUTS, SIZE)]), rng)
     x = rng.normal(size=(5, 4, INPUTS))
     expected, _ = mirror_of(layer)(layer)(torch.from_numpy(x))
     state = layer.start(np.zeros((4, SIZE)))

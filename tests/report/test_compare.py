@@ -1,9 +1,10 @@
+import json
 from html.parser import HTMLParser
 
 import pytest
 
 from minivhred import Run
-from minivhred.corpus import write_jsonl
+from minivhred.corpus import read_corpus, write_jsonl
 from minivhred.evaluation import score
 from minivhred.report import compare
 from tests.small_runs import train_small
@@ -54,16 +55,29 @@ def test_the_page_stands_alone_and_markup_stays_text(runs, command, tmp_path):
     assert {address[:5] for address in page.addresses if address[0] != "#"} == {"data:"}
 
 
-@pytest.mark.parametrize(
-    ("option", "reason"),
-    [({"vocab_size": 10}, "different vocabularies"), ({"tokenizer": "characters"}, "different")],
-)
-def test_unlike_perplexities_are_not_ranked(option, reason, runs, command, tmp_path):
-    other = train_small(runs / "corpus.jsonl", tmp_path / "hred", **option).path
+def test_a_run_that_lost_text_to_the_unknown_token_is_not_ranked(runs, command, tmp_path):
+    other = train_small(runs / "corpus.jsonl", tmp_path / "hred", vocab_size=10).path
     result = command("compare", runs / "hred", other, "--out", tmp_path / "a.html", *QUICK)
-    assert reason in result.err
+    assert "different vocabularies" in result.err and "as unknown" in result.err
     assert "perplexity" not in result.out
     assert "are not ranked" in Page(tmp_path / "a.html").text
+
+
+def test_other_tokenizers_are_ranked_by_the_character_as_evaluate_counts(runs, command, tmp_path):
+    corpus, page = runs / "corpus.jsonl", tmp_path / "a.html"
+    other = train_small(corpus, tmp_path / "bpe", tokenizer="bpe", vocab_size=280).path
+    options = ("--corpus", corpus, "--baseline", corpus, "--contexts=5", "--out", page)
+    lines = command("compare", runs / "hred", other, *options).out.splitlines()[:-1]
+    ranked = {line.split("  ")[1]: float(line.split()[3]) for line in lines}
+    assert list(ranked.values()) == sorted(ranked.values()) and len(ranked) == 4
+    characters = sum(len(turn) + 1 for turns in read_corpus(corpus).dialogues for turn in turns)
+    for run in (runs / "hred", other):
+        found = json.loads(command("evaluate", run, corpus, "--json", "--contexts=0").out)
+        assert found["nats_per_character"] * characters == pytest.approx(
+            found["nll"] * found["tokens"]
+        )
+        assert ranked[run.name] == pytest.approx(found["nats_per_character"], rel=1e-3)
+    assert "Nats per character" in Page(page).text
 
 
 def test_a_file_that_is_no_page_is_spared(runs, corpus, refusal):

@@ -751,10 +751,11 @@ people's ratings. In the end, someone must read the replies.
 
 ### Longer runs
 
-The `minivhred` command does what this chapter did, on the whole corpus, with 5,000
-words and larger models. It saves each model in a folder, called a *run*. Type these
-lines in a terminal. They train for 35 minutes in all. The second line is the ten-minute
-run of our table, and `--init-from` gives a warm start.
+The `minivhred` command does what this chapter did, on the whole corpus, with larger
+models and 5,000 *subwords*: common words whole, and rare ones in pieces. It saves each model in a folder, called a *run*. Type these
+lines in a terminal. They train for 35 minutes in all. With `--tokenizer words`, the second
+line is the ten-minute run of our table. `--init-from` gives a warm start. Or skip the
+wait: `minivhred chat en` talks with a VHRED that comes with the library.
 
 ```sh
 minivhred train chitchat --model seq2seq --out runs/seq2seq --minutes 15

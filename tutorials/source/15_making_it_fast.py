@@ -708,11 +708,13 @@ Now read the library's layer. You should recognize nearly every line. It adds a 
 state $h_0$, and cells with several states. The method `_advance` is one step: it
 computes $a^h$, adds the biases without making new arrays, and calls the cell. Its
 `product` is `@`, except that it takes very few rows one at a time, to avoid the dip in
-our curve.
+our curve. The two loops are methods of their own, so that `layers/fast.py` can replace
+them. For the GRU and the LSTM, it hoists most of the cell's backward out of the loop too.
 """
 
 # %%
-show_source(Recurrent.forward, Recurrent._advance, Recurrent.backward)
+show_source(Recurrent.forward, Recurrent._through_time, Recurrent._advance)
+show_source(Recurrent.backward, Recurrent._back_through_time)
 
 # %% [markdown] slide="Amdahl's law: the other parts limit the gain"
 r"""

@@ -11,7 +11,7 @@ from minivhred.course.grading.task import task
 from minivhred.course.tasks.common import Rng, expect_cell, expect_kl, expect_sampler, gaussian
 from minivhred.course.tasks.latent import small_vhred
 from minivhred.course.toy_data import ToyData
-from minivhred.layers.fast import CELLS
+from minivhred.layers.cells import CELLS
 from minivhred.models import VHRED, Architecture, build_model
 from minivhred.packing import Packing
 from minivhred.training import Recipe, Trainer

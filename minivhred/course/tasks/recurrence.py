@@ -8,7 +8,6 @@ from minivhred.backend import Array
 from minivhred.course.grading.expect import expect_forward, expect_gradients, expect_output
 from minivhred.course.grading.task import task
 from minivhred.course.tasks.common import Rng, entries, expect_cell, logistic, randomize
-from minivhred.layers.fast import FastGRUCell, FastLSTMCell
 from minivhred.training.optimizers import clip_gradients
 
 
@@ -46,7 +45,6 @@ def ch04_leaky_cell(rng: Rng, LeakyCell: Any) -> None:
 @task(
     "Keep ax and ah apart: the reset gate scales ah[2], with its bias, and not ax[2].",
     layers.GRUCell.forward,
-    FastGRUCell.forward,
 )
 def ch05_gru_forward(rng: Rng, gru_step: Any) -> None:
     x, h, Wx, Wh = (rng.normal(0, 0.7, shape) for shape in [(5, 2), (5, 4), (2, 12), (4, 12)])
@@ -68,7 +66,6 @@ def _lstm_unit(write: float, keep: float, candidate: float, show: float, c: floa
 @task(
     "c' is used twice, by h' and by the next step. Add those two gradients before you go on.",
     layers.LSTMCell.backward,
-    FastLSTMCell.backward,
 )
 def ch05_lstm_backward(rng: Rng, LSTMCell: Any) -> None:
     expect_cell(rng, LSTMCell(), lambda j, a, h, c: _lstm_unit(a[0], a[1], a[2], a[3], c))
@@ -78,7 +75,6 @@ def ch05_lstm_backward(rng: Rng, LSTMCell: Any) -> None:
     "f appears twice in c', so its gradient has two terms.",
     layers.LSTMCell.forward,
     layers.LSTMCell.backward,
-    FastLSTMCell.backward,
     variant=True,
 )
 def ch05_coupled_lstm(rng: Rng, CoupledLSTMCell: Any) -> None:

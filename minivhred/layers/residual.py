@@ -1,0 +1,57 @@
+"""The Transformer's block, in GPT-2's form. Each half adds what it finds to x.
+
+x = x + SelfAttention(LayerNorm(x))        tokens look at one another
+x = x + FeedForward(LayerNorm(x))          each token thinks by itself
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from minivhred.backend import Array
+from minivhred.layers.activations import GELU
+from minivhred.layers.base import Cache, Layer
+from minivhred.layers.chain import Chain
+from minivhred.layers.dropout import Dropout
+from minivhred.layers.linear import Linear
+from minivhred.layers.normalization import LayerNorm
+from minivhred.layers.self_attention import Memory, SelfAttention
+
+
+class ResidualBlock(Layer):
+    """From (N, E) to (N, E). `keep` has a dropout mask for each half."""
+
+    def __init__(
+        self, size: int, hidden: int, heads: int, rng: np.random.Generator, dropout: float = 0
+    ) -> None:
+        self.norm = LayerNorm(size)
+        self.attention = SelfAttention(size, heads, rng)
+        widen, narrow = Linear(size, hidden, rng), Linear(hidden, size, rng)
+        self.feed_forward = Chain(LayerNorm(size), widen, GELU(), narrow)
+        self.dropout = Dropout(dropout)
+        for last in (self.attention.out, narrow):  # so as not to drown a word's vector, of length 1
+            last.W.value *= size**-0.5
+
+    def forward(
+        self, x: Array, sequences: Sequence[slice], keep: Sequence[Array] = (None, None)
+    ) -> tuple[Array, Cache]:
+        cache = Cache()
+        normal, cache.norm = self.norm.forward(x)
+        heard, cache.attention = self.attention.forward(normal, sequences)
+        heard, cache.drop_heard = self.dropout.forward(heard, keep[0])
+        x = x + heard
+        thought, cache.feed_forward = self.feed_forward.forward(x)
+        thought, cache.drop_thought = self.dropout.forward(thought, keep[1])
+        return x + thought, cache
+
+    def backward(self, dy: Array, cache: Cache) -> Array:
+        dthought = self.dropout.backward(dy, cache.drop_thought)
+        dx = dy + self.feed_forward.backward(dthought, cache.feed_forward)
+        dheard = self.dropout.backward(dx, cache.drop_heard)
+        dnormal = self.attention.backward(dheard, cache.attention)
+        return dx + self.norm.backward(dnormal, cache.norm)
+
+    def step(self, x: Array, memory: Memory, padding: Array) -> tuple[Array, Memory]:
+        heard, memory = self.attention.step(self.norm.forward(x)[0], memory, padding)
+        x = x + heard
+        return x + self.feed_forward.forward(x)[0], memory

@@ -1,0 +1,71 @@
+"""Choosing a whole reply: sample many, and keep the best.
+
+    rank    log P(reply | history)                        sample-and-rank (Adiwardana et al., 2020)
+    mmi     log P(reply | history) - weight log P(reply)  mutual information (Li et al., 2016)
+
+Each is divided by the reply's length. A bland reply is likely after any history, so the second
+term counts against it. P(reply) comes from the same model, given no history.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from minivhred.backend import Array, take_rows, to_device, to_host
+from minivhred.batch import Batch, Turns
+from minivhred.decoding import RANKED, Decoding, decode
+from minivhred.layers import log_softmax
+from minivhred.models.contract import Model, State
+from minivhred.symbols import END, START
+
+__all__ = ["CHAT"]
+
+CHAT = Decoding("mmi", temperature=0.8, top_p=0.9)  # docs/results.md compares it with the others
+
+
+def write_replies(
+    model: Model, batch: Batch, turns: Array, decoding: Decoding, rng: np.random.Generator
+) -> list[list[int]]:
+    """A reply in the place of each of a batch's `turns`. Each candidate has a new z."""
+    if decoding.method not in RANKED:
+        starts = _starts(model, batch, turns, rng)
+        return [reply for state, _ in starts for reply in decode(model, state, decoding, rng)]
+    sampling, candidates, merits = replace(decoding, method="sample"), [], []
+    for state, eps in _starts(model, batch, turns.repeat(decoding.candidates), rng):
+        replies = decode(model, state, sampling, rng)
+        merit = -token_nll(model, state, replies).sum(axis=0)
+        if decoding.method == "mmi":
+            nothing = (model.batch([[[]]]), np.zeros(len(eps), np.int64), eps)
+            blank = model.start(*to_device(nothing, model.xp))
+            merit += decoding.mmi_weight * token_nll(model, blank, replies).sum(axis=0)
+        candidates += replies
+        merits += list(merit / np.array([len(x) + 1 for x in replies]) ** decoding.length_penalty)
+    best = np.reshape(merits, (len(turns), -1)).argmax(axis=1)
+    return [candidates[i * decoding.candidates + j] for i, j in enumerate(best)]
+
+
+def token_nll(model: Model, state: State, turns: Turns) -> Array:
+    """(T, B): feed each row its turn. The nll of each token, then of END, and then zeros."""
+    lengths = np.array([len(turn) + 1 for turn in turns])
+    ids = np.concatenate([[START, *turn, END] for turn in turns])
+    first = (lengths + 1).cumsum() - lengths - 1
+    nll, alive = np.zeros((lengths.max(), len(turns))), np.arange(len(turns))
+    for t in range(lengths.max()):
+        if (lengths[alive] == t).any():
+            going_on = np.flatnonzero(lengths[alive] > t)
+            alive, state = alive[going_on], take_rows(state, going_on)
+        logits, state = model.step(model.xp.asarray(ids[first[alive] + t]), state)
+        log_p = log_softmax(to_host(logits))
+        nll[t, alive] = -log_p[np.arange(len(alive)), ids[first[alive] + t + 1]]
+    return nll
+
+
+def _starts(
+    model: Model, batch: Batch, turns: Array, rng: np.random.Generator
+) -> Iterator[tuple[State, Array]]:
+    """The states of as many rows as the model steps together, and the eps behind them."""
+    for at in range(0, len(turns), model.rows_at_once):
+        rows = turns[at : at + model.rows_at_once]
+        eps = model.draw_eps(len(rows), rng)
+        yield model.start(*to_device((batch, rows, eps), model.xp)), eps

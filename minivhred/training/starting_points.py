@@ -1,0 +1,109 @@
+"""What --init-from brings to a training: from an earlier run, from GPT-2's files, or nothing."""
+
+import logging
+from dataclasses import asdict
+from pathlib import Path
+
+from minivhred.backend import Array
+from minivhred.corpus import Corpus, Tokenizer, Vocabulary
+from minivhred.corpus.splits import Seen
+from minivhred.errors import InputError, require
+from minivhred.models import Model
+from minivhred.runs import format1, layout
+from minivhred.runs.assembly import with_own_code
+from minivhred.runs.gpt2 import GPT2, is_gpt2
+from minivhred.runs.own_code import is_own
+from minivhred.runs.run import weights_file
+from minivhred.runs.weights import WEIGHTS, read_arrays
+from minivhred.training.defaults import FINE_TUNING
+from minivhred.training.options import Options, options_of
+from minivhred.training.sources import Sources
+from minivhred.training.warm_start import start_from_weights
+
+# The earlier run's weights would not fit otherwise.
+FIXED = ("tokenizer", "vocab_size", "embed", "hidden", "cell", "layers", "bidirectional", "tied")
+
+log = logging.getLogger(__name__)
+
+
+class Scratch:
+    """`fixed` options may not be given otherwise. `suggested` ones only replace the defaults."""
+
+    name = ""
+    pretrained = False  # it descends from published weights
+    tokenizer: Tokenizer | None = None
+    vocabulary: Vocabulary | None = None
+
+    def __init__(self) -> None:
+        self.fixed: Options = {}
+        self.suggested: Options = {}
+
+    def seen(self, corpus: Corpus) -> Seen:
+        return Seen()
+
+    def weights(self) -> dict[str, Array]:
+        return {}
+
+    def copy_into(self, model: Model) -> None:
+        """Weights go by name, so none of an earlier run's own code is needed."""
+        if not (copied := start_from_weights(model, self.weights())):
+            raise InputError(
+                f"{self.name} has no weight of the same name as this model's. Drop --init-from."
+            )
+        total = len(model.parameters())
+        log.info(f"{len(copied)} of {total} arrays of weights start from {self.name}.")
+
+
+class EarlierRun(Scratch):
+    def __init__(self, path: Path, given: Options) -> None:
+        self.path, self.name, self.described = path, str(path), layout.read_description(path)
+        self.tokenizer, self.vocabulary = self.described.tokenizer, self.described.vocabulary
+        settings = self.described.settings
+        earlier = options_of(settings)
+        if is_own(earlier["cell"]):
+            earlier["cell"] = with_own_code(
+                settings.architecture, path, cell=given.get("cell")
+            ).cell
+        self.fixed = {name: earlier[name] for name in FIXED}
+        self.suggested = {"latent": earlier["latent"], **asdict(settings.limits)}
+        if earlier["model"] == given["model"] == "transformer":
+            self.fixed["settings"] = earlier["settings"]
+        self.pretrained = settings.origin.pretrained
+        if self.pretrained:
+            self.suggested |= FINE_TUNING
+
+    def seen(self, corpus: Corpus) -> Seen:
+        if self.described.settings.format == 1:
+            return format1.recover_seen(self.path, self.described, corpus)
+        return layout.read_seen(self.path)
+
+    def weights(self) -> dict[str, Array]:
+        saved, _ = read_arrays(weights_file(self.path))
+        return {name.removeprefix(WEIGHTS): x for name, x in saved.items()}
+
+
+class Published(Scratch):
+    pretrained = True
+
+    def __init__(self, source: str | Path, given: Options) -> None:
+        require({f"{source} needs --model transformer": given["model"] == "transformer"})
+        self.name, self.files = str(source), GPT2.open(source)
+        self.tokenizer, self.fixed = self.files.tokenizer, self.files.options
+        self.suggested = dict(FINE_TUNING)
+
+    def copy_into(self, model: Model) -> None:
+        weights = self.files.weights()
+        for name, parameter in model.parameters().items():
+            if weights[name].shape != parameter.value.shape:
+                raise InputError(f"{self.name}: the weights do not have the sizes in its config.")
+        start_from_weights(model, weights)
+        log.info(f"All the weights start from {self.name}.")
+
+
+def starting_point(sources: Sources, given: Options) -> Scratch:
+    if not sources.init_from:
+        return Scratch()
+    if sources.vectors:
+        raise InputError("--init-from and --vectors would both set the embedding. Give one.")
+    kind = Published if is_gpt2(sources.init_from, given["model"]) else EarlierRun
+    return kind(Path(sources.init_from), given)
