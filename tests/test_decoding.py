@@ -6,11 +6,12 @@ import pytest
 from numpy.testing import assert_allclose
 
 from minivhred import InputError
-from minivhred.decoding import METHODS, Decoding, decode, sampling_probabilities
+from minivhred.decoding import METHODS, RANKED, Decoding, decode, sampling_probabilities
 from minivhred.symbols import END, START, UNKNOWN
 from tests.tiny import tiny_model, turn_nll
 
 A, B = 3, 4
+WORD_BY_WORD = [method for method in METHODS if method not in RANKED]
 
 
 class Bigram:
@@ -77,14 +78,14 @@ def test_temperature_top_k_and_top_p(options, expected):
     assert_allclose(p[0], expected)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", WORD_BY_WORD)
 def test_a_reply_is_never_empty_and_never_shows_the_unknown_token(method):
     row = {UNKNOWN: 0.6, START: 0.2, END: 0.15, A: 0.05}
     replies = Bigram({START: row, A: row}).say(method, 20)
     assert all(reply and set(reply) == {A} for reply in replies)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", WORD_BY_WORD)
 def test_repeats_are_blocked_and_length_is_capped(method):
     parrot = Bigram({START: {A: 1}, A: {B: 1, END: 1e-9}, B: {A: 1, END: 1e-8}})
     assert parrot.say(method, no_repeat=0, max_tokens=6) == [[A, B] * 3]

@@ -206,7 +206,7 @@ class CommonestWordAndLetters(Tokenizer):
 
 
 def test_a_learned_tokenizer_is_stored_in_the_run(corpus, tmp_path, monkeypatch):
-    monkeypatch.setitem(TOKENIZERS, "learned", CommonestWordAndLetters)
+    monkeypatch.setitem(TOKENIZERS, "learned", f"{__name__}:CommonestWordAndLetters")
     first = train_small(corpus, tmp_path / "a", tokenizer="learned", steps=1)
     more = {"embed": None, "hidden": None, "steps": 1}
     run = Run.open(train_small(corpus, tmp_path / "b", init_from=first.path, **more).path)

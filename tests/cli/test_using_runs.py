@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from minivhred import Run
+from minivhred.ranking import CHAT
 from tests.small_runs import train_small, write_toy
 
 HISTORY = ["do you like parakeets ?", "yes ."]
@@ -89,5 +90,5 @@ def test_japanese_passes_through_a_pipe_on_a_western_code_page(corpus, tmp_path)
         env=os.environ | {"PYTHONIOENCODING": "cp1252"},
         check=True,
     )
-    assert result.stdout.decode().splitlines() == run.reply(["うん"])
+    assert result.stdout.decode().splitlines() == run.reply(["うん"], 1, CHAT)
     assert not result.stdout.isascii() and not result.stderr

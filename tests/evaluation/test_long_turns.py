@@ -9,8 +9,9 @@ from numpy.testing import assert_allclose
 from minivhred import Run
 from minivhred.batch import Batch
 from minivhred.corpus import write_jsonl
-from minivhred.evaluation import draws, score
+from minivhred.evaluation import score
 from minivhred.layers import softmax
+from minivhred.models import Model
 from minivhred.symbols import END, START
 from tests.small_runs import train_small
 from tests.tiny import VARIANTS, tiny_model
@@ -31,7 +32,7 @@ def test_a_cut_turn_is_followed_by_its_true_next_token():
 
 @pytest.mark.parametrize("variant", ["seq2seq-attention", "hred-strong", "vhred-gru", "vhcr-gru"])
 def test_stepping_through_the_rest_gives_the_whole_turns_score(variant, device, monkeypatch):
-    monkeypatch.setattr(draws, "ROWS_AT_ONCE", 4)
+    monkeypatch.setattr(Model, "rows_at_once", 4)
     model = tiny_model(**VARIANTS[variant])
     for parameter in model.encoder.rnn.parameters().values():
         parameter.value[...] = 0  # so that how much the encoder reads makes no difference

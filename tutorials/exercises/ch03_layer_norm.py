@@ -29,4 +29,5 @@ class LayerNorm(Layer):
 
 
 # To check your answer: minivhred grade ch03_layer_norm.py
-# The grader skips this file until you change it. 40dc6f24
+# Do not leave the work to the library's LayerNorm.
+# The grader skips this file until you change it. f7ce389b

@@ -578,7 +578,7 @@ print(f"HRED has {size:,} parameters, and trained for {epochs:.1f} epochs.")
 r"""
 So we compared a finished trigram with networks that had read each dialogue about once.
 Their training had only begun. The project's manual reports a longer run, in
-`docs/results.md`. It took ten minutes on two cores, and its command is under "Longer
+`docs/results.md`. It took ten minutes, and its command is under "Longer
 runs" below.
 """
 
@@ -586,9 +586,9 @@ runs" below.
 r"""
 | HRED on Chit-Chat | This chapter | Ten minutes |
 |---|--:|--:|
-| Training tokens | 0.7 million | 2.3 million |
-| Epochs | about 1 | 4 to 5 |
-| Parameters | 0.1 million | 0.9 million |
+| Training tokens | 0.7 million | 2.6 million |
+| Epochs | about 1 | about 4 |
+| Parameters | 0.1 million | 1.7 million |
 | Words kept | 1,000 | 5,000 |
 | Perplexity / the trigram's | 1.0 to 1.1 | about 0.7 |
 """
@@ -771,9 +771,8 @@ measures and their intervals. If a training is stopped, give the same command ag
 `--resume`. With `--minutes`, a faster machine takes more steps, so use `--steps` when
 others must repeat your result.
 
-In the manual's runs, VHRED's perplexity is still no better than that of an HRED trained
-for as long, and its replies are still more varied. `docs/results.md` has the numbers,
-and `docs/evaluation.md` defines each measure.
+`docs/results.md` compares VHRED with an HRED trained for as long, and
+`docs/evaluation.md` defines each measure.
 
 ### Japanese
 
@@ -790,10 +789,10 @@ minivhred train real-persona-chat --model vhred --out ja2 --minutes 5 --init-fro
 minivhred reply ja2 "インコは好きですか？" "はい、好きです。" -n 3
 ```
 
-The tokenizer cuts Japanese into characters. So its perplexities are per character, and
-cannot be compared with the English ones. Three characters are very little text, so use
-a longer n-gram as a baseline too. In the manual's run, HRED beats the trigram, but a
-5-gram still beats HRED.
+Japanese has no spaces, so its subwords are runs of characters that often come together.
+Its perplexities cannot be compared with the English ones, nor with those of a model that
+reads single characters. For the second case, `evaluate` also gives nats per character.
+By that measure, the manual's ten-minute HRED beats a 5-gram model of characters.
 
 ### Your own corpus
 
