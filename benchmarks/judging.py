@@ -20,11 +20,12 @@ from minivhred.evaluation import bootstrap
 from minivhred.files import read_json, write_json
 from minivhred.ranking import CHAT
 
+
 DECODINGS = {
     "chat": CHAT,
     "beam": Decoding("beam"),
     **{method: replace(CHAT, method=method) for method in ("sample", "rank")},
-    **{f"mmi-{weight}": replace(CHAT, method="mmi", mmi_weight=weight) for weight in (0.5, 0.8)},
+    **{f"mmi-{weight}": replace(CHAT, mmi_weight=weight) for weight in (0.5, 0.8)},
 }
 
 

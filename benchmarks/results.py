@@ -137,8 +137,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--languages", nargs="+", choices=CORPORA, default=list(CORPORA))
     add("--out", type=Path, default=FOLDER, help=f"default: {FOLDER}")
     add("--samples", type=int, default=25, help="draws of z a turn (25)")
-    add("--tokens", type=int, default=100_000, help="held-out tokens to score (100000)")
-    add("--contexts", type=int, default=500, help="histories to reply to (500)")
+    add("--tokens", type=int, default=60_000, help="held-out tokens to score (60000)")
+    add("--contexts", type=int, default=300, help="histories to reply to (300)")
     only = parser.add_mutually_exclusive_group().add_argument
     only("--train-only", action="store_true", help="stop before scoring")
     only("--tables-only", action="store_true", help="print the saved results")

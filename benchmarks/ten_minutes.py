@@ -19,17 +19,22 @@ ROWS = ("ja-first", "en-first", "en-transformer", "en-gpt2", "en-words")
 
 
 def rows(run: Run) -> Iterator[str]:
-    text, last = run.held_out(), run.history[-1]
+    pretrained, last = run.settings.origin.pretrained, run.history[-1]
+    text = run.held_out()[:: 4 if pretrained else 1]  # GPT-2 is slow to score
     data, characters = run.encode(text), count_characters(text)
-    train_text = masked(split_corpus(read_corpus(run.corpus)).train)
     scored = score(run.model, data)
     ours = nll_estimate(scored, data, characters)
     yield (
         f"{run.path.name}: {ours} nats a character on {len(text)} dialogues, with "
         f"{data.unknown_tokens:,} unknown. {last['step']:,} steps, {last['tokens']:,} tokens."
     )
-    if run.settings.origin.pretrained:
+    if pretrained:
+        rival = Run.open("en:hred")
+        data = rival.encode(text)
+        theirs = nll_estimate(score(rival.model, data), data, characters)
+        yield f"  The shipped HRED has {theirs}, so the difference is {ours - theirs}"
         return
+    train_text = masked(split_corpus(read_corpus(run.corpus)).train)
     trigram = KneserNey(run.encode(train_text), len(run.vocabulary), 3).score(data)
     ratio = (nll_estimate(scored, data) - nll_estimate(trigram, data)).exp()
     yield f"  Perplexity {scored.perplexity:.2f}, and a trigram's {trigram.perplexity:.2f}: {ratio}"

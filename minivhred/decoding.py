@@ -43,7 +43,7 @@ class Decoding:
     no_repeat: int = 4  # no run of this many tokens comes twice in a reply; 0 allows it
     max_tokens: int = 50
     candidates: int = 32  # rank, mmi: how many replies to sample
-    mmi_weight: float = 0.5  # mmi: the penalty for a reply that is likely after any history
+    mmi_weight: float = 0.8  # mmi: the penalty for a reply that is likely after any history
 
     def __post_init__(self) -> None:
         rules = {
