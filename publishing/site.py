@@ -27,6 +27,7 @@ COPIED = (
     "docs/images/*",
     "data/*.md",
     "minivhred/**/*.py",
+    "minivhred/trained/*.md",
     "tests/device/double.py",
 )
 CONTENTS = {
@@ -36,7 +37,7 @@ CONTENTS = {
     "Latent variables": ["10_*", "11_*", "side_sentence_vae", "12_*", "13_*"],
     "Practice": ["14_*", "15_*", "epilogue"],
     "Appendices": ["appendix_*", "glossary", "slides"],
-    "The library": ["/docs/*", "/data/*", "/reference/index"],
+    "The library": ["/docs/*", "/data/*", "/minivhred/trained/*", "/reference/index"],
 }
 REDIRECT = """<!doctype html>
 <meta charset="utf-8"><title>minivhred</title>

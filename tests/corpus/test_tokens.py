@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minivhred.corpus import Tokenizer, Vocabulary
-from minivhred.corpus.tokenizer import TOKENIZERS
+from minivhred.corpus.tokenizer import PLAIN
 from minivhred.symbols import FIRST_WORD, UNKNOWN
 
 WORDS = Tokenizer()
@@ -36,9 +36,7 @@ def test_one_spelling_for_what_looks_the_same():
     assert WORDS.tokenize("か\u3099 e\u0301 I’m") == ["が", "é", "I'm"]
 
 
-@given(
-    st.sampled_from(list(TOKENIZERS)), st.text(st.characters(exclude_characters="’"), max_size=25)
-)
+@given(st.sampled_from(PLAIN), st.text(st.characters(exclude_characters="’"), max_size=25))
 def test_nothing_but_space_is_lost(mode, text):
     tokenizer = Tokenizer(mode)
     tokens = tokenizer.tokenize(text)

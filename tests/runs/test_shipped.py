@@ -44,9 +44,9 @@ def test_a_name_serves_wherever_a_run_is_read(corpus, tmp_path, command):
     options = ("--corpus", corpus, "--contexts=2", "--tokens=100", "--out", tmp_path / "a.html")
     assert "en:hred" in command("compare", "en:hred", "ja:hred", *options).out
     run = train(
-        corpus, model="vhred", out=tmp_path / "run", init_from="toy:hred", steps=2, progress=False
+        corpus, model="vhred", out=tmp_path / "run", init_from="en:hred", steps=2, progress=False
     )
-    assert run.settings.origin.init_from == "toy-hred"
+    assert run.settings.origin.init_from == "en-hred"
 
 
 def test_a_folder_of_that_name_is_written_with_a_dot(corpus, tmp_path, monkeypatch, command):
