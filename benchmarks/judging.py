@@ -20,7 +20,6 @@ from minivhred.evaluation import bootstrap
 from minivhred.files import read_json, write_json
 from minivhred.ranking import CHAT
 
-
 DECODINGS = {
     "chat": CHAT,
     "beam": Decoding("beam"),
