@@ -106,7 +106,7 @@ RECURRENT = [
     slip("Recurrent drops the carried gradient", "one_step", L.Recurrent,
          ("dalive[0] + dh[rows]", "dh[rows]"), case="Recurrent (gru)"),
     slip("Recurrent leaves dh0 sorted", "swapped", L.Recurrent,
-         ("dstate[0][packing.first]", "dstate[0]"), case="Recurrent (rnn)"),
+         ("dh0[cache.packing.first]", "dh0"), case="Recurrent (rnn)"),
     slip("Context forgets to shift back", "wrong_step", Context,
          ("cache.dialogues.unshift(dc)", "dc")),
 ]
