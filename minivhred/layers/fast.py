@@ -32,6 +32,8 @@ class FastGRU(Recurrent):
     """h' = candidate + update (h - candidate). To apply a gate, divide by 1 + exp(-a)."""
 
     def _through_time(self, ax: Array, packing: Packing, h0: Array) -> tuple[Array, Any]:
+        if type(self.cell) is not GRUCell:  # it has been replaced by one of your own
+            return super()._through_time(ax, packing, h0)
         xp, H = array_module(ax), self.size
         sign = _by_gate((-1, -1, 1), H, ax)
         Wh = self.Wh.value * sign
@@ -53,6 +55,8 @@ class FastGRU(Recurrent):
         return h, Cache(a=ax, candidate=candidates)
 
     def _back_through_time(self, dh: Array, cache: Cache) -> tuple[Array, Array, Array]:
+        if type(self.cell) is not GRUCell:
+            return super()._back_through_time(dh, cache)
         xp, (N, H), S = array_module(dh), dh.shape, len(cache.h0)
         a, candidate = cache.steps.a, cache.steps.candidate
         slopes = xp.empty((N, 4, H), dh.dtype)  # of h' in the three ah, and directly in h
@@ -78,6 +82,8 @@ class FastLSTM(Recurrent):
     """One tanh serves all four gates, since sigmoid(a) = tanh(a / 2) / 2 + 1 / 2."""
 
     def _through_time(self, ax: Array, packing: Packing, h0: Array) -> tuple[Array, Any]:
+        if type(self.cell) is not LSTMCell:  # it has been replaced by one of your own
+            return super()._through_time(ax, packing, h0)
         xp, H = array_module(ax), self.size
         scale = _by_gate((0.5, 0.5, 1, 0.5), H, ax)
         Wh, shift = self.Wh.value * scale, 1 - scale
@@ -97,6 +103,8 @@ class FastLSTM(Recurrent):
         return h, Cache(gates=ax, c=cs, squashed=squashed)
 
     def _back_through_time(self, dh: Array, cache: Cache) -> tuple[Array, Array, Array]:
+        if type(self.cell) is not LSTMCell:
+            return super()._back_through_time(dh, cache)
         xp, (N, H), S, kept = array_module(dh), dh.shape, len(cache.h0), cache.steps
         i, f, g, o = kept.gates.reshape(N, 4, H).swapaxes(0, 1)
         none, written = xp.zeros_like(cache.h0), i * g

@@ -42,6 +42,10 @@ def test_a_cell_of_your_own_keeps_its_own_arithmetic():
         pass
 
     assert type(fastest_rnn(Mine(), 3, 4, rng)) is layers.Recurrent
+    rnn = fastest_rnn(layers.GRUCell(), 3, 4, rng)
+    rnn.cell = Mine()
+    rnn.cell.forward = lambda ax, ah, state: ((state[0] + 1,), None)
+    assert (rnn.forward(np.zeros((2, 3)), Packing.of([2]))[0] == [[1], [2]]).all()
 
 
 def test_the_embedding():
