@@ -7,7 +7,7 @@ import numpy as np
 from minivhred.batch import Turns
 from minivhred.evaluation.intervals import Estimate, bootstrap
 from minivhred.evaluation.likelihood import score
-from minivhred.evaluation.sampling import Exchange, owners
+from minivhred.evaluation.sampling import Exchange, last_turns, owners
 from minivhred.models import Model
 
 SAMPLES = 5
@@ -36,7 +36,7 @@ def context_use(
     def estimate(histories: Sequence[Turns]) -> Estimate:
         dialogues = [[*history, e.reply] for history, e in zip(histories, exchanges)]
         found = score(model, dialogues, samples, seed, from_last=True)
-        last = np.cumsum([len(dialogue) for dialogue in dialogues]) - 1
+        last = last_turns(dialogues)
         return bootstrap(found.turn_nll()[last], owners(exchanges), per=found.turn_tokens[last])
 
     intact = estimate(histories)

@@ -8,7 +8,7 @@ from minivhred.backend import Array
 from minivhred.batch import Turns
 from minivhred.evaluation.intervals import Estimate, bootstrap
 from minivhred.evaluation.likelihood import score
-from minivhred.evaluation.sampling import Exchange, owners
+from minivhred.evaluation.sampling import Exchange, last_turns, owners
 from minivhred.models import Model
 
 CHOICES = 10
@@ -40,5 +40,4 @@ def relevance(model: Model, exchanges: Sequence[Exchange], seed: int = 0) -> Est
 
 
 def _last_nll(model: Model, dialogues: Sequence[Turns], seed: int) -> Array:
-    last = np.cumsum([len(dialogue) for dialogue in dialogues]) - 1
-    return score(model, dialogues, SAMPLES, seed).turn_nll()[last]
+    return score(model, dialogues, SAMPLES, seed).turn_nll()[last_turns(dialogues)]

@@ -50,6 +50,11 @@ def as_dialogues(exchanges: Sequence[Exchange]) -> list[Turns]:
     return [[*exchange.history, exchange.reply] for exchange in exchanges]
 
 
+def last_turns(dialogues: Sequence[Turns]) -> Array:
+    """Where each dialogue's last turn is, among all their turns."""
+    return np.cumsum([len(dialogue) for dialogue in dialogues]) - 1
+
+
 def owners(exchanges: Sequence[Exchange]) -> Array:
     """The dialogue of each exchange."""
     return np.array([exchange.dialogue for exchange in exchanges])

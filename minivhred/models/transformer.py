@@ -65,8 +65,8 @@ class Transformer(Model):
     ) -> tuple[Array, Cache]:
         cache = Cache(blocks=[])
         words, cache.embedding = self.embedding.forward(ids)  # (M, E)
-        places, cache.position = self.position.forward(positions)  # (M, E)
-        x, cache.dropout = self.dropout.forward(words + places, noise.words)
+        where, cache.position = self.position.forward(positions)  # (M, E)
+        x, cache.dropout = self.dropout.forward(words + where, noise.words)
         for block, keep in zip(self.blocks, noise.blocks or [(None, None)] * len(self.blocks)):
             x, block_cache = block.forward(x, passages, keep)
             cache.blocks.append(block_cache)
@@ -114,9 +114,8 @@ class Transformer(Model):
                 places[row, -n:] = passages[distinct.index(tuple(history))].start + np.arange(n)
                 own_ids[row, -n:] = history
         ids, positions, places, own_ids = to_device((ids, positions, places, own_ids), self.xp)
-        kept = [
-            block.attention for block in self._read(ids, positions, passages, Noise())[1].blocks
-        ]
+        _, cache = self._read(ids, positions, passages, Noise())
+        kept = [block.attention for block in cache.blocks]  # each with k and v, (A, M, K)
         memories = [Memory(*(x[:, places].swapaxes(0, 1) for x in (a.k, a.v))) for a in kept]
         return Past(own_ids, memories)
 
