@@ -587,8 +587,8 @@ r"""
 | HRED on Chit-Chat | This chapter | Ten minutes |
 |---|--:|--:|
 | Training tokens | 0.7 million | 2.6 million |
-| Epochs | about 1 | about 4 |
-| Parameters | 0.1 million | 1.7 million |
+| Epochs | about 1 | about 3 |
+| Parameters | 0.1 million | 1.8 million |
 | Words kept | 1,000 | 5,000 |
 | Perplexity / the trigram's | 1.0 to 1.1 | about 0.7 |
 """
