@@ -32,7 +32,7 @@ oracle: $(VENV)/has-oracle
 manual: $(VENV)/has-test
 	$(BIN)/python -m pytest tests/manual
 
-chapters: $(VENV)/has-dev
+chapters: $(VENV)/has-dev $(VENV)/has-oracle
 	$(BIN)/python -m publishing.notebooks --check
 	$(BIN)/python -m pytest tests/publishing
 

@@ -1,6 +1,6 @@
 """Make the runs in minivhred/trained, and check what the English and Japanese ones say.
 
-python -m benchmarks.ship toy toy-ja en ja    # trains what is missing
+python -m benchmarks.ship toy toy-ja manners manners-ja en ja    # trains what is missing
 """
 
 import argparse
@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.trainings import CORPORA, FOLDER, trained
-from minivhred import Run
+from minivhred import Run, train
 from minivhred.corpus.contacts import mask_turn
 from minivhred.course.demo.findings import train_toy_models
 from minivhred.decoding import Decoding
@@ -66,6 +66,11 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=FOLDER)
     args = parser.parse_args()
     for family in args.families:
+        if family.startswith("manners"):
+            for model in SHIPPED[family]:
+                out = args.out / f"{family}-{model}"
+                ship(train(family, model=model, out=out, overwrite=out.exists()).path, out.name)
+            continue
         if family not in CORPORA:
             for model, run in train_toy_models(args.out / family, family).items():
                 ship(run.path, f"{family}-{model}")

@@ -25,14 +25,20 @@ CHAT = Decoding("mmi", temperature=0.8, top_p=0.9)  # docs/results.md compares i
 
 
 def write_replies(
-    model: Model, batch: Batch, turns: Array, decoding: Decoding, rng: np.random.Generator
+    model: Model,
+    batch: Batch,
+    turns: Array,
+    decoding: Decoding,
+    rng: np.random.Generator,
+    z: Array | None = None,
 ) -> list[list[int]]:
-    """A reply in the place of each of a batch's `turns`. Each candidate has a new z."""
+    """A reply in the place of each of a batch's `turns`: from its row of `z`, or from new draws."""
     if decoding.method not in RANKED:
-        starts = _starts(model, batch, turns, rng)
+        starts = _starts(model, batch, turns, z, rng)
         return [reply for state, _ in starts for reply in decode(model, state, decoding, rng)]
     sampling, candidates, merits = replace(decoding, method="sample"), [], []
-    for state, eps in _starts(model, batch, turns.repeat(decoding.candidates), rng):
+    z = None if z is None else z.repeat(decoding.candidates, axis=0)
+    for state, eps in _starts(model, batch, turns.repeat(decoding.candidates), z, rng):
         replies = decode(model, state, sampling, rng)
         merit = -token_nll(model, state, replies).sum(axis=0)
         if decoding.method == "mmi":
@@ -62,10 +68,11 @@ def token_nll(model: Model, state: State, turns: Turns) -> Array:
 
 
 def _starts(
-    model: Model, batch: Batch, turns: Array, rng: np.random.Generator
+    model: Model, batch: Batch, turns: Array, z: Array | None, rng: np.random.Generator
 ) -> Iterator[tuple[State, Array]]:
     """The states of as many rows as the model steps together, and the eps behind them."""
     for at in range(0, len(turns), model.rows_at_once):
         rows = turns[at : at + model.rows_at_once]
         eps = model.draw_eps(len(rows), rng)
-        yield model.start(*to_device((batch, rows, eps), model.xp)), eps
+        start, given = (model.start, eps) if z is None else (model.start_from, z[at:][: len(rows)])
+        yield start(*to_device((batch, rows, given), model.xp)), eps

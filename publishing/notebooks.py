@@ -26,6 +26,10 @@ METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
 }
+FOLDS = {  # the site folds a cell by its tag, and JupyterLab by this metadata
+    "hide-input": {"source_hidden": True},
+    "hide-cell": {"source_hidden": True, "outputs_hidden": True},
+}
 SEED_LINE = re.compile(r"^SEED = 0\b", re.MULTILINE)
 
 
@@ -38,6 +42,8 @@ def read_source(source: Path, seed: int = 0) -> NotebookNode:
     seen: list[str] = []
     for cell in notebook.cells:
         kept = {key: cell.metadata[key] for key in ("slide", "tags") if key in cell.metadata}
+        for tag in FOLDS.keys() & kept.get("tags", []):
+            kept["jupyter"] = FOLDS[tag]
         cell.metadata = nbformat.from_dict(kept)
         # Ids follow the text, so that a rebuild changes only the cells that were edited.
         cell.id = hashlib.sha256(f"{seen.count(cell.source)}{cell.source}".encode()).hexdigest()[:8]

@@ -54,6 +54,7 @@ GROUPS: dict[str, dict[str, tuple[Any, str]]] = {
         "--free-nats": (float, "free bits: nats of KL a turn that cost nothing"),
         "--word-drop": (float, "share of the decoder's input words to hide"),
         "--bag-of-words": (float, "weight of the bag-of-words loss (0)"),
+        "--ending": (float, "weight of the loss that makes z hold a turn's last token (0)"),
     },
 }
 

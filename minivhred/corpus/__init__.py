@@ -2,6 +2,7 @@
 
 from minivhred.corpus.dataset import Dataset, Limits, encode_dialogues
 from minivhred.corpus.dialogues import Corpus, Dialogue, ReadOptions, Splits, write_jsonl
+from minivhred.corpus.manners import MannerWorld
 from minivhred.corpus.reading import read_corpus
 from minivhred.corpus.splits import split_corpus
 from minivhred.corpus.subwords import Subwords
@@ -15,6 +16,7 @@ __all__ = [
     "Dataset",
     "Dialogue",
     "Limits",
+    "MannerWorld",
     "ReadOptions",
     "Splits",
     "Subwords",

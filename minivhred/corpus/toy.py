@@ -27,7 +27,7 @@ class ToyWorld:
     def __init__(self, language: str = "en") -> None:
         if language not in SCRIPTS:
             raise InputError(f"The toy world does not speak {language!r}. Choose en or ja.")
-        self._script = SCRIPTS[language]
+        self.language, self._script = language, SCRIPTS[language]
         self.topics = self._script.topics
         self.intents = dict(INTENTS)
         self.probabilities = dict(self._dialogues())  # every dialogue, as a tuple of turns

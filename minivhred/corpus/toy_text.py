@@ -44,11 +44,11 @@ SCRIPTS = {
     ),
     "ja": Script(
         topics=("インコ", "ネコ", "イヌ", "ウサギ", "カメ", "ハムスター", "ペンギン", "フクロウ"),
-        question="{}好きだよね？",
+        question="{}には興味ある？",
         yes="うん",
         unsure="ええと",
-        remark="{}は可愛いね",
-        agreement="可愛いよね",
+        remark="{}の写真、可愛いなあ",
+        agreement="本当にね",
         prompt="ゆっくりでいいよ",
         replies={
             "bland": "そうなんだ",

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from minivhred.backend import to_device
-from minivhred.corpus import Tokenizer, ToyWorld, Vocabulary
+from minivhred.backend import Array, to_device
+from minivhred.corpus import MannerWorld, Tokenizer, ToyWorld, Vocabulary
 from minivhred.corpus.vocabulary import VOCAB_SIZE
-from minivhred.decoding import Decoding, decode
+from minivhred.decoding import Decoding
 from minivhred.models import Model
 from minivhred.models.contract import State
+from minivhred.ranking import write_replies
+from minivhred.steering import read_z, rows_of_z
 
-__all__ = ["ToyData"]
+__all__ = ["MannerData", "ToyData"]
 
 TRAIN, VALID = 10_000, 500  # dialogues
 
@@ -19,9 +21,11 @@ TRAIN, VALID = 10_000, 500  # dialogues
 class ToyData:
     """Dialogues of the toy world in "en" or "ja". `train` and `valid` hold them as token ids."""
 
+    kind = ToyWorld
+
     def __init__(self, language: str = "en", seed: int = 0) -> None:
         rng = np.random.default_rng(seed)
-        self.world, self.tokenizer = ToyWorld(language), Tokenizer()
+        self.world, self.tokenizer = self.kind(language), Tokenizer()
         self.train_text = self.world.sample(TRAIN, rng)
         self.valid_text = self.world.sample(VALID, rng)
         # Built from the whole world, so that a token has the same id under every seed.
@@ -62,9 +66,28 @@ class ToyData:
         n: int = 1,
         decoding: Decoding | None = None,
         seed: int = 0,
+        z: Array | None = None,
     ) -> list[str]:
-        """`n` replies, greedy unless `decoding` says otherwise."""
-        rng = np.random.default_rng(seed)
-        state = self.start(model, history, n, rng)
-        replies = decode(model, state, decoding or Decoding("greedy"), rng)
+        """`n` replies, greedy unless `decoding` says otherwise. `z` is (Z,), or (n, Z)."""
+        batch, rng = model.batch([[*map(self.encode, history), []]]), np.random.default_rng(seed)
+        z, rows = None if z is None else rows_of_z(model, z, n), np.full(n, len(history))
+        replies = write_replies(model, batch, rows, decoding or Decoding("greedy"), rng, z)
         return [self.decode(ids) for ids in replies]
+
+    def read_z(self, model: Model, turn: str, history: Sequence[str] = ()) -> Array:
+        """(Z,) the mean of the posterior for `turn`, said in reply to `history`."""
+        return read_z(model, model.batch([[*map(self.encode, history), self.encode(turn)]]))
+
+
+class MannerData(ToyData):
+    """The same for the world of manners."""
+
+    kind = MannerWorld
+    world: MannerWorld
+
+    def meaning(self, reply: str, topic: str) -> tuple[str, str] | None:
+        """The reply's intent and manner, or None if the world has no such reply on this topic."""
+        return self.world.meaning(reply, topic)
+
+    def intent(self, reply: str, topic: str) -> str | None:
+        return meaning[0] if (meaning := self.meaning(reply, topic)) else None

@@ -20,6 +20,7 @@ from minivhred.layers.cells import CELLS
 from minivhred.layers.fast import FastEmbedding, fastest_rnn
 from minivhred.models import Architecture, Terms, build_model, vhcr
 from minivhred.models.bag_of_words import BagOfWordsDecoder
+from minivhred.models.ending import EndingDecoder
 from minivhred.packing import Packing
 
 DIALOGUES = [
@@ -143,12 +144,14 @@ def _parts(x: Callable[..., Array], rng: np.random.Generator) -> list[Case]:
     )
     u, N = x(len(batch.turns.packing), TINY.hidden), len(batch.inputs)
     bag_of_words = BagOfWordsDecoder(speaker, readout, 0.6, rng)
+    training = Noise(**vars(noise), training=True)
     return [
         _case(model.encoder, batch.turns, noise.encoder),
         _case(speaker, u, batch, noise.decoder),
         _case(readout, x(N, TINY.hidden), x(N, TINY.embed), batch.turns, noise.readout),
         _case(model.decoder, u, batch, noise),
-        _case(bag_of_words, u, batch, Noise(**vars(noise), training=True)),
+        _case(bag_of_words, u, batch, training),
+        _case(EndingDecoder(speaker, readout, 0.6, rng), u, batch, training),
     ]
 
 

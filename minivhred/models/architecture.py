@@ -41,6 +41,7 @@ class Architecture:
     context_turns: int = 1  # the same
     latent: int = 8  # for a model with a z
     bag_of_words: float = 0.0  # the same: the weight of that loss
+    ending: float = 0.0  # the same
     settings: dict[str, Any] = field(default_factory=dict, hash=False)  # the function's keywords
 
     def __post_init__(self) -> None:
@@ -58,8 +59,11 @@ class Architecture:
             raise InputError("--dropout must be at least 0 and less than 1.")
         if not 0 < self.shortlist <= 1:
             raise InputError("--shortlist must be above 0 and at most 1.")
-        if not 0 <= self.bag_of_words < math.inf:
-            raise InputError("--bag-of-words must be a number from 0 up.")
+        for name in ("bag_of_words", "ending"):
+            if not 0 <= getattr(self, name) < math.inf:
+                raise InputError(f"--{name.replace('_', '-')} must be a number from 0 up.")
+        if self.bag_of_words and self.ending:
+            raise InputError("Give --bag-of-words or --ending, and not both.")
         if self._rough_weights() > MOST_WEIGHTS:
             raise InputError(
                 f"These sizes make about {self._rough_weights() // 10**6:,} million weights, and "

@@ -15,6 +15,7 @@ from minivhred.models.bag_of_words import BagOfWordsDecoder
 from minivhred.models.context import Context
 from minivhred.models.decoder import Decoder, Readout, Speaker
 from minivhred.models.encoder import Encoder
+from minivhred.models.ending import EndingDecoder
 
 
 class Parts:
@@ -35,12 +36,14 @@ class Parts:
     def gaussian(self, inputs: int) -> GaussianHead:
         return GaussianHead(inputs, self.sizes.latent, self.sizes.latent, self.rng)
 
-    def decoder(self, condition: int, bag_of_words: float = 0) -> Decoder:
+    def decoder(self, condition: int, bag_of_words: float = 0, ending: float = 0) -> Decoder:
         output, dropout = self.output(), self.sizes.dropout
         speaker = Speaker(condition, self.embedding, self._stack(), self.rng, dropout)
         readout = Readout(self.sizes.hidden, output, self.rng, dropout)
         if bag_of_words:
             return BagOfWordsDecoder(speaker, readout, bag_of_words, self.rng)
+        if ending:
+            return EndingDecoder(speaker, readout, ending, self.rng)
         return Decoder(speaker, readout)
 
     def output(self) -> SoftmaxOutput:

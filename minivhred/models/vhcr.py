@@ -87,7 +87,7 @@ class VHCR(DialogueModel):
         self.context = parts.context(summary + Z)
         self.prior, self.posterior = parts.gaussian(H + Z), parts.gaussian(H + summary + Z)
         self.sample, self.kl = Reparameterize(), GaussianKL()
-        self.decoder = parts.decoder(H + 2 * Z, parts.sizes.bag_of_words)
+        self.decoder = parts.decoder(H + 2 * Z, parts.sizes.bag_of_words, parts.sizes.ending)
         self.latent = 2 * Z
 
     def forward_to_z(self, batch: Batch, noise: Noise) -> tuple[Known, Cache]:

@@ -95,5 +95,7 @@ def build_vhred(architecture: Architecture, rng: np.random.Generator) -> VHRED:
     encoder = parts.encoder()
     context = parts.context(encoder.size)
     prior, posterior = parts.gaussian(context.size), parts.gaussian(context.size + encoder.size)
-    decoder = parts.decoder(context.size + prior.size, architecture.bag_of_words)
+    decoder = parts.decoder(
+        context.size + prior.size, architecture.bag_of_words, architecture.ending
+    )
     return VHRED(encoder, context, prior, posterior, decoder)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from minivhred.backend import device_module
+from minivhred.backend import Array, device_module
 from minivhred.corpus import Dataset, Dialogue, Limits, encode_dialogues
 from minivhred.corpus.contacts import masked
 from minivhred.corpus.splits import Seen
@@ -23,6 +23,7 @@ from minivhred.runs.held_out import find_held_out
 from minivhred.runs.own_code import name_of
 from minivhred.runs.shipped import locate
 from minivhred.runs.weights import load_arrays, weights_of
+from minivhred.steering import read_z, rows_of_z
 
 MOST_REPLIES = 100_000
 
@@ -93,14 +94,18 @@ class Run:
         return encode_dialogues(text, self.tokenizer, self.vocabulary, limits or self.limits)
 
     def reply(
-        self, history: Sequence[str], n: int = 1, decoding: Decoding | None = None, seed: int = 0
+        self,
+        history: Sequence[str],
+        n: int = 1,
+        decoding: Decoding | None = None,
+        seed: int = 0,
+        z: Array | None = None,
     ) -> list[str]:
         """`n` replies to the turns so far. A model with a z draws a new one for each.
 
+        Or give it a `z` from `read_z`: one (Z,) for all the replies, or (n, Z).
         The model reads as many of the last turns as it saw at once in training.
         """
-        if isinstance(history, str):
-            raise InputError(f"The history is a list of turns, such as [{history!r}].")
         require(
             {
                 f"-n must be from 1 to {MOST_REPLIES:,}": 1 <= n <= MOST_REPLIES,
@@ -109,12 +114,24 @@ class Run:
         )
         longest, rng = self.limits.max_turn_tokens, np.random.default_rng(seed)
         decoding = decoding or Decoding(max_tokens=min(longest, LONGEST))
+        turns = self._recent(history)
+        batch = self.model.batch([[*turns, []]], longest)  # the reply's place is an empty turn
+        z = None if z is None else rows_of_z(self.model, z, n)
+        replies = write_replies(self.model, batch, np.full(n, len(turns)), decoding, rng, z)
+        return [self.tokenizer.detokenize(self.vocabulary.decode(ids)) for ids in replies]
+
+    def read_z(self, turn: str, history: Sequence[str] = ()) -> Array:
+        """(Z,) the mean of the posterior for `turn`, said in reply to `history`."""
+        require({"To read a z, give a turn that is not empty": bool(turn.strip())})
+        dialogue = [*self._recent(history), *self.encode([[turn]])[0]]
+        return read_z(self.model, self.model.batch([dialogue], self.limits.max_turn_tokens))
+
+    def _recent(self, history: Sequence[str]) -> list[Array]:
+        if isinstance(history, str):
+            raise InputError(f"The history is a list of turns, such as [{history!r}].")
         said = [turn for turn in history if turn.strip()]
         recent = said[max(0, len(said) + 1 - self.limits.max_turns) :]
-        turns = self.encode([recent])[0] if recent else []
-        batch = self.model.batch([[*turns, []]], longest)  # the reply's place is an empty turn
-        replies = write_replies(self.model, batch, np.full(n, len(turns)), decoding, rng)
-        return [self.tokenizer.detokenize(self.vocabulary.decode(ids)) for ids in replies]
+        return list(self.encode([recent])[0]) if recent else []
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r}: {name_of(self.architecture.model)} on {self.corpus})"

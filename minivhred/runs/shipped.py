@@ -7,7 +7,7 @@ from minivhred.errors import InputError
 
 HOME = Path(__file__).parents[1] / "trained"
 SHIPPED = {
-    **dict.fromkeys(("en", "ja"), ("hred", "vhred")),
+    **dict.fromkeys(("en", "ja", "manners", "manners-ja"), ("hred", "vhred")),
     **dict.fromkeys(("toy", "toy-ja"), ("seq2seq", "hred", "vhred")),
 }
 SHORT = {"en": "en:vhred", "ja": "ja:vhred"}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from minivhred.corpus import Dialogue
-from minivhred.corpus.reading.sources import TOY_LANGUAGES
+from minivhred.corpus.reading.sources import TOY_WORLDS
 from minivhred.corpus.splits import key_of
 from minivhred.runs.run import Run
 
@@ -30,7 +30,7 @@ class Standing(NamedTuple):
         return not (self.trained or self.validated or self.unknown)
 
     def doubts(self, name: str, run: Run) -> list[str]:
-        if self.trained and run.settings.origin.corpus in TOY_LANGUAGES:
+        if self.trained and run.settings.origin.corpus in TOY_WORLDS:
             return ["The toy world is so small that even fresh dialogues occur in training too."]
         trained, validated, unknown = (f"{n:,} of the {self.dialogues:,} scored" for n in self[1:])
         sentences = (

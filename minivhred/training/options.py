@@ -20,7 +20,7 @@ Options = dict[str, Any]
 FIELDS = {field.name for record in (Architecture, Limits, Recipe) for field in fields(record)}
 NAMES = FIELDS - {"vocabulary"} | {"tokenizer", "vocab_size", "mask", "keep_held_out"}
 FOR_JOINED_TURNS = {"attention", "context_turns"}
-FOR_A_LATENT = {"latent", "bag_of_words", "anneal", "word_drop", "free_nats"}
+FOR_A_LATENT = {"latent", "bag_of_words", "ending", "anneal", "word_drop", "free_nats"}
 FOR_AN_RNN = {"cell", "bidirectional"}
 
 log = logging.getLogger(__name__)

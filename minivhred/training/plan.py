@@ -71,7 +71,11 @@ def plan_new(sources: Sources, given: Options, device: str) -> Plan:
     vectors = _read_vectors(sources.vectors, vocabulary, given) if sources.vectors else None
     if vectors:
         given = given | {"embed": vectors.matrix.shape[1]}
-    chosen = choose_defaults(train, given) | start.suggested | {"vocabulary": len(vocabulary)}
+    chosen = (
+        choose_defaults(train, start.suggested | given)
+        | start.suggested
+        | {"vocabulary": len(vocabulary)}
+    )
     model = build_model(_architecture(chosen | given), np.random.default_rng(given.get("seed", 0)))
     options = (
         chosen

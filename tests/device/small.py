@@ -19,6 +19,7 @@ ARCHITECTURES = {
         STRONG, model="transformer", shortlist=0.5, settings={"heads": 2, "positions": 6}
     ),
     "deep hred": STRONG,
+    "ending": replace(STRONG, model="vhred", cell="rnn", ending=0.5),
     "bag of words": replace(STRONG, model="vhred", cell="rnn", bag_of_words=0.5),
 }
 

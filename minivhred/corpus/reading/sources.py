@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from minivhred.corpus.dialogues import Corpus, Dialogue, ReadOptions, Splits
+from minivhred.corpus.manners import MannerWorld
 from minivhred.corpus.reading import published
 from minivhred.corpus.reading.builder import Builder, Enough
 from minivhred.corpus.reading.download import DOWNLOADS, fetch
@@ -19,9 +20,14 @@ from minivhred.corpus.toy import ToyWorld
 from minivhred.errors import InputError, require
 from minivhred.messages import counted, quoted
 
-TOY_LANGUAGES = {"toy": "en", "toy-ja": "ja"}
+TOY_WORLDS = {
+    "toy": (ToyWorld, "en"),
+    "toy-ja": (ToyWorld, "ja"),
+    "manners": (MannerWorld, "en"),
+    "manners-ja": (MannerWorld, "ja"),
+}
 _TOY_SIZES = (20_000, 1_000, 2_000)
-NAMES = (*TOY_LANGUAGES, *DOWNLOADS)
+NAMES = (*TOY_WORLDS, *DOWNLOADS)
 
 _DEFAULTS = ReadOptions()
 _PAPERWORK = re.compile(r"(readme|licen[cs]e|copying|changelog|requirements)\b", re.I).match
@@ -63,8 +69,9 @@ def read_corpus(source: str | Path, options: ReadOptions = _DEFAULTS) -> Corpus:
     name, plain = str(source), ReadOptions(max_dialogues=most)
     if name not in NAMES:
         return _read_path(name, options)
-    if name in TOY_LANGUAGES:
-        world, rng = ToyWorld(TOY_LANGUAGES[name]), np.random.default_rng(0)
+    if name in TOY_WORLDS:
+        kind, language = TOY_WORLDS[name]
+        world, rng = kind(language), np.random.default_rng(0)
         train, valid, test = (world.sample(size, rng) for size in _TOY_SIZES)
         corpus = Corpus(name, "generated", train + valid + test, Splits(train, valid, test))
         if most and most < len(corpus.dialogues):

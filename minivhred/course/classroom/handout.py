@@ -9,7 +9,7 @@ import minivhred
 from minivhred.errors import InputError
 from minivhred.files import write_atomically
 
-PATTERNS = ("*.ipynb", "*.md", "images/*.png", "exercises/*.py", "exercises/*.md")
+PATTERNS = ("*.ipynb", "*.md", "vhred.py", "images/*.png", "exercises/*.py", "exercises/*.md")
 
 
 @dataclass
@@ -72,7 +72,7 @@ def _chosen(names: list[str], beginnings: Sequence[str]) -> list[str]:
     keys = {
         name: re.sub(r"^(?=\d)", "ch", Path(name).stem)
         for name in names
-        if name.endswith((".ipynb", ".py")) and not name.startswith("exercises/test_")
+        if name.endswith((".ipynb", ".py")) and not name.startswith(("exercises/test_", "vhred"))
     }
     for beginning in beginnings:
         if not any(key.startswith(beginning) for key in keys.values()):

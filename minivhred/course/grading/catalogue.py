@@ -15,7 +15,10 @@ from minivhred.course.grading.stubs import CHECK, make_stub, without_answers
 from minivhred.course.grading.task import Task
 from minivhred.errors import InputError
 
-PARTS = ("foundations", "recurrence", "dialogue", "latent", "practice", "capstone")
+PARTS = (
+    *("overview", "foundations", "recurrence", "dialogue", "latent", "practice", "capstone"),
+    *("subwords", "transformer", "reinforce", "pytorch", "finale"),
+)
 TAKEN = ("student", "total")  # the other columns of the marks
 
 

@@ -136,3 +136,19 @@ def ch09_context_bug(rng: Rng, conditions: Any) -> None:
     for turns in (5, 1):
         e, We, Wc = (rng.normal(0, 0.7, shape) for shape in [(turns, 2), (2, 3), (3, 3)])
         expect_output(conditions, (e, We, Wc), [_read(e[:n], We, Wc) for n in range(turns)], "u")
+
+
+@task(
+    "Go from the last step to the first. The old state's gradient has two paths: the cell's "
+    "direct one, and the one through ah. dh0 must come back in the caller's order.",
+    layers.Recurrent.backward,
+    layers.Recurrent._back_through_time,
+)
+def ch06_packed_backward(rng: Rng, Recurrent: Any) -> None:
+    layer, real = (kind(layers.GRUCell(), 2, 4, rng) for kind in (Recurrent, layers.Recurrent))
+    names, real = ("Wx", "bx", "Wh", "bh"), real.to(dtype=np.float64)
+    for name, value in zip(names, randomize(layer, rng, *names)):
+        getattr(real, name).value[...] = value
+    inputs = rng.normal(size=(7, 2)), ragged(rng), rng.normal(size=(3, 4))
+    expect_forward(layer, inputs, real.forward(*inputs)[0], "h")
+    expect_gradients(rng, layer, *inputs)

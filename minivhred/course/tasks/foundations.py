@@ -132,3 +132,25 @@ def ch03_layer_norm(rng: Rng, LayerNorm: Any) -> None:
     normal = entries((3, 5), lambda n, j: (x[n, j] - x[n].mean()) / math.sqrt(x[n].var() + eps))
     expect_forward(layer, (x,), gain * normal + b)
     expect_gradients(rng, layer, x)
+
+
+@task("Count the step first. m and v must last from one call to the next.", Adam.step)
+def ch03_adam_step(rng: Rng, Adam: Any) -> None:
+    rate, beta1, beta2, eps = rng.uniform([0.1, 0.6, 0.9, 0.01], [0.3, 0.8, 0.99, 0.1]).tolist()
+    theta, grads = rng.normal(size=(2, 3)), rng.normal(size=(4, 2, 3))
+
+    def after_steps(theta: Array, grads: Array) -> Array:
+        rows = {f"row {i}": layers.Parameter(row.copy()) for i, row in enumerate(theta)}
+        adam = Adam(rows, beta1, beta2, eps)
+        for grad in grads:
+            for parameter, row in zip(rows.values(), grad):
+                parameter.grad[...] = row
+            adam.step(rate)
+        return np.array([parameter.value for parameter in rows.values()])
+
+    expected = theta
+    for t in range(1, 5):
+        m_hat = _faded(grads[:t], beta1) / _faded(np.ones(t), beta1)
+        v_hat = _faded(grads[:t] ** 2, beta2) / _faded(np.ones(t), beta2)
+        expected = expected - rate * m_hat / (np.sqrt(v_hat) + eps)
+        expect_output(after_steps, (theta, grads[:t]), expected, f"the values after step {t}")

@@ -105,3 +105,22 @@ def ch05_peephole_lstm(rng: Rng, PeepholeLSTMCell: Any) -> None:
         return [logistic(a[3] + wo[j] * c) * tanh(c), c]
 
     expect_cell(rng, cell, unit)
+
+
+@task(
+    "tanh's derivative is 1 - tanh², and the cache holds the tanh already. Where else is h used?",
+    layers.TanhCell.backward,
+)
+def ch04_tanh_cell(rng: Rng, TanhCell: Any) -> None:
+    expect_cell(rng, TanhCell(), lambda j, a, h: [tanh(a[0])])
+
+
+@task(
+    "update appears twice in h'. And for one gate dax and dah differ: reset stands between.",
+    layers.GRUCell.backward,
+)
+def ch05_gru_backward(rng: Rng, GRUCell: Any) -> None:
+    (ax, ah), h = rng.normal(size=(2, 3, 2, 4)), rng.normal(size=(2, 4))
+    (h_new,), _ = layers.GRUCell().forward(ax, ah, (h,))
+    expect_forward(GRUCell(), (ax, ah, (h,)), {"h'": h_new})
+    expect_cell(rng, GRUCell())

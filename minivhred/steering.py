@@ -1,0 +1,35 @@
+"""Taking hold of z: read it from a turn, and then give it to `write_replies` for any history."""
+
+import numpy as np
+
+from minivhred.backend import Array, to_device, to_host
+from minivhred.batch import Batch
+from minivhred.errors import InputError
+from minivhred.models.contract import Model
+
+
+def read_z(model: Model, batch: Batch) -> Array:
+    """(Z,) the centre of the posterior, for the last turn of a batch of one dialogue."""
+    _require_latent(model)
+    eps = 0 * model.draw_eps(len(batch.turns.packing), np.random.default_rng(0))
+    _, cache = next(model.draws(to_device(batch, model.xp), [model.xp.asarray(eps)]))
+    if not hasattr(cache, "latents"):
+        raise InputError("To have its z read, a model must leave its `Latent` in cache.latents.")
+    return np.concatenate([to_host(latent.z)[-1] for latent in cache.latents])
+
+
+def rows_of_z(model: Model, z: Array, n: int) -> Array:
+    """(n, Z) in the model's own float type, from one z for all the replies or one for each."""
+    like = read_z(model, model.batch([[[]]]))
+    z = np.asarray(z, like.dtype)
+    if z.shape not in (like.shape, (n, len(like))) or not np.isfinite(z).all():
+        raise InputError(
+            f"z must be finite, with the shape {like.shape}, or ({n}, {len(like)}) for a z to each "
+            f"of {n} replies. This one's is {z.shape}."
+        )
+    return np.array(np.broadcast_to(z, (n, len(like))))
+
+
+def _require_latent(model: Model) -> None:
+    if not model.latent:
+        raise InputError("This model has no z to take hold of. Use a VHRED, such as en or ja.")

@@ -1,0 +1,29 @@
+"""Implement Adam's step. Later chapters train with it.
+
+For each parameter θ, with t = 1, 2, ... counted in `self.steps`:
+
+    m = β1 m + (1 - β1) grad             m̂ = m / (1 - β1^t)
+    v = β2 v + (1 - β2) grad ⊙ grad      v̂ = v / (1 - β2^t)
+    θ = θ - rate m̂ / (√v̂ + eps)
+
+`self.parameters`, `self.m` and `self.v` have the same keys. Change each `value` in place, and
+leave each `grad` as it is.
+"""
+
+import numpy as np
+
+
+class Adam:
+    def __init__(self, parameters, beta1=0.9, beta2=0.99, eps=1e-8):
+        self.parameters, self.steps = parameters, 0
+        self.beta1, self.beta2, self.eps = beta1, beta2, eps
+        self.m = {name: np.zeros_like(p.value) for name, p in parameters.items()}
+        self.v = {name: np.zeros_like(p.value) for name, p in parameters.items()}
+
+    def step(self, rate):
+        raise NotImplementedError  # your code here
+
+
+# To check your answer: minivhred grade ch03_adam_step.py
+# Do not leave the work to the library's Adam.
+# The grader skips this file until you change it. 965591c8

@@ -1,0 +1,33 @@
+"""Derive and implement the backward pass of the GRU's cell. Every later model runs on it.
+
+    reset     = σ(ax[0] + ah[0])
+    update    = σ(ax[1] + ah[1])
+    candidate = tanh(ax[2] + reset ⊙ ah[2])
+    h'        = update ⊙ h + (1 - update) ⊙ candidate         all (B, H)
+
+`backward` gets (dh',). Return three tuples: dax and dah, with an array for each gate, and (dh,),
+the gradient of the old h along the path that avoids ah.
+"""
+
+import numpy as np
+
+from minivhred.layers import Cache, Cell, sigmoid
+
+
+class GRUCell(Cell):
+    gates = ("reset", "update", "candidate")
+
+    def forward(self, ax, ah, state):
+        (h,) = state
+        reset, update = sigmoid(ax[0] + ah[0]), sigmoid(ax[1] + ah[1])
+        candidate = np.tanh(ax[2] + reset * ah[2])
+        cache = Cache(h=h, ah=ah[2], reset=reset, update=update, candidate=candidate)
+        return (update * h + (1 - update) * candidate,), cache
+
+    def backward(self, dnew, cache):
+        raise NotImplementedError  # your code here
+
+
+# To check your answer: minivhred grade ch05_gru_backward.py
+# Do not leave the work to the library's GRUCell.
+# The grader skips this file until you change it. a615a451
