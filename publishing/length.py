@@ -1,7 +1,7 @@
 """How long the path from chapter 1 to VHRED is: python -m publishing.length
 
-Words are counted in the Markdown before "Exercises", without maths, fenced code or a link's address.
-Code is the lines that are not blank, in the cells that are not folded.
+Words are counted in the Markdown before "Exercises", without maths, fenced code or the address of
+a link. Code is the lines that are not blank, in the cells that are not folded.
 """
 
 import re
