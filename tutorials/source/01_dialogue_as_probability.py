@@ -3,17 +3,14 @@ r"""
 # 1. Dialogue as probability
 
 Someone asks, "do you like parakeets ?" (A parakeet is a small pet bird.) You answer,
-"yes ." What will they say next? You cannot know, but some replies are more likely than
-others. "my sister keeps two parakeets at home ." would not surprise you. The same
-sentence about turtles would. This chapter turns that feeling into a number, and every
-later chapter works to improve that number.
+"yes ." What will they say next? "my sister keeps two parakeets at home ." would not
+surprise you. The same sentence about turtles would. This chapter turns that feeling
+into a number, and every later chapter works to improve that number.
 
 **You will build:** a tokenizer, a vocabulary, a model that predicts by counting, and
-the score that the whole book uses. You will also find the best score that any model
-can reach in a small invented world.
+the score that the whole book uses.
 
-**You need:** Python, logarithms and conditional probability. There is no neural network
-yet.
+**You need:** Python, logarithms and conditional probability.
 
 **Running time:** about 5 seconds on two cores.
 """
@@ -22,20 +19,13 @@ yet.
 r"""
 ## How to use a notebook
 
-A chapter is made of text and of code cells. Click a cell and press Shift+Enter to run
-it. Go from top to bottom, because each cell uses names from the cells above it. Change
-anything that you are curious about. To start again, choose *Restart Kernel
-and Run All Cells* in the Kernel menu.
+Click a cell and press Shift+Enter to run it. Go from top to bottom. To start again,
+choose *Restart Kernel and Run All Cells*.
 
-Many cells contain `assert`. An assertion does nothing when its condition is true, and
-stops with an error when it is false. We use assertions in two ways. Some check that
-your code gives the same result as `minivhred`, the library that comes with this book.
-Later chapters can then import the library's version, and you know what is inside it.
-The others check what the text says about an experiment, so you can see that it is true.
-
-All chance in a chapter comes from `SEED`. With another seed the digits change, but the
-conclusions should not. The library's `show` and `show_table` only display things. The
-sentence that we give to `show` describes the figure, for a reader who cannot see it.
+Some cells are folded: run them too, and click to open one. They draw figures, or check
+what the text says with `assert`, which stops with an error if its condition is false.
+Some check your code against `minivhred`, the book's library. All chance comes from
+`SEED`. With another seed the digits change, but the conclusions should not.
 """
 
 # %%
@@ -59,26 +49,25 @@ r"""
 A **dialogue** (対話) is a list of **turns** (発話). A turn is what one speaker says before
 the other speaks. A collection of dialogues is a **corpus** (コーパス).
 
-Real conversation is a hard place to begin. When a model does badly on it, you cannot
-tell whether the model is weak, the code is wrong, or people are simply hard to predict.
-So most of this book takes place in a **toy world**, where we know the rules. It makes a
-dialogue by three independent random choices: a topic, an opening, and an **intent**,
-which is what the speaker wants to do with the reply.
+When a model does badly on real conversation, is the model weak, the code wrong, or
+people simply hard to predict? You cannot tell. So we begin in a **toy world**, whose
+rules we know. It makes a dialogue by three independent choices: a topic, an opening,
+and an **intent**, which is what the speaker wants to do with the reply. The intent
+named "bland" gives a **generic reply**, one that fits any topic.
 """
 
-# %% slide="The toy world makes a dialogue by three choices"
+# %% slide="The toy world makes a dialogue by three choices" tags=["hide-input"]
 show(diagrams.toy_world())
 
 # %% [markdown]
 r"""
-That gives $8 \times 3 \times 5 = 120$ dialogues, each with a known probability. The
-world speaks English and Japanese. Its sentences are model-written. The English ones are
-in small letters, with a space before each punctuation mark.
+That gives $8 \times 3 \times 5 = 120$ dialogues, and `world.probabilities` holds the
+probability of each. The world speaks English and Japanese. Its sentences are
+model-written.
 
-We draw two sets of dialogues. A model learns from the **training set** (訓練データ). We
-judge it on the **validation set** (検証データ), which is drawn separately, as an exam is
-separate from the homework. In the code, `world.probabilities` is a dictionary from each
-of the 120 dialogues to its probability.
+A model learns from a **training set** (訓練データ). We judge it on a **validation set**
+(検証データ), which is drawn separately. Here both come from the same 120 dialogues. So the
+toy world tests how well a model fits, and not how it handles new sentences.
 """
 
 # %%
@@ -96,11 +85,11 @@ for dialogue in train_text[:2] + japanese_world.sample(1, rng):
 r"""
 ### There is no one right reply
 
-The simplest chatbot is a dictionary from the last turn to the reply that followed it
-most often. Let us see what it would say after "yes ."
+The simplest chatbot gives the reply that most often followed the last turn. What would
+it say after "yes ."?
 """
 
-# %% slide="The commonest reply is wrong most of the time"
+# %% slide="The commonest reply is wrong most of the time" tags=["hide-input"]
 after_yes = Counter(d[d.index("yes .") + 1] for d in train_text if "yes ." in d)
 shares = [(reply, n / after_yes.total()) for reply, n in after_yes.most_common(4)]
 show_table(['Reply after "yes ."', "Share"], shares)
@@ -108,26 +97,21 @@ assert shares[0][0] == "i see ." and shares[0][1] < 0.4
 
 # %% [markdown]
 r"""
-This chatbot always says "i see ." That is dull, and most of the time it is not what was
-said. No other fixed reply would do better, because the same words really are followed
-by different replies. "Right or wrong" is a poor way to judge a reply.
+It always says "i see ." That is dull, and usually wrong. No other fixed reply would do
+better, because the same words really are followed by different replies.
 
-So we ask for something else. A dialogue model gives a **probability to every possible
-reply**. It is a good model if it gives high probability to what people really say. To
-make it talk, we draw a reply at random with those probabilities.
-
-In real conversation there are too many possible replies to list. We must build them
-from small pieces.
+So a dialogue model gives a **probability to every possible reply**. A good one gives
+high probability to what people really say. Real replies are too many to list, so we
+build them from small pieces.
 
 ## From text to numbers
 
 ### Tokens
 
-The pieces are called **tokens** (トークン), and a **tokenizer** cuts text into them. For
-English we use words and punctuation marks. Japanese has no spaces between its words,
-and a program needs a dictionary to find them. So for Japanese we use single characters.
-One regular expression does both. It takes a run of Latin letters, digits and
-apostrophes if it can, and otherwise any one character that is not a space.
+The pieces are **tokens** (トークン), and a **tokenizer** cuts text into them. For English
+we use words and punctuation marks. Japanese has no spaces between its words, so we use
+characters. One regular expression does both. It takes a run of Latin letters, digits
+and apostrophes, or else any one character but a space.
 """
 
 
@@ -137,42 +121,26 @@ def tokenize(text):
 
 
 print(tokenize("do you like parakeets?"))
-print(tokenize("インコは可愛いね"))
+print(tokenize("インコには興味ある？"))
 
 # %% [markdown]
 r"""
-Each size of token has a cost. Words make short sequences, but there are very many
-words, and most are rare. Characters are few, but the sequences are longer, and the
-model must learn to spell: インコ (parakeet) is three tokens.
+Words make short sequences, but most words are rare. Characters are few, but the model
+must learn to spell: インコ (parakeet) is three tokens. [Chapter 16](16_subwords.ipynb)
+finds a size between the two.
 
-The library's `Tokenizer` also handles accents, emoji and numbers such as 3.14. On every
-turn of both toy worlds, it agrees with yours.
-"""
-
-# %%
-from minivhred.corpus import Tokenizer
-
-tokenizer = Tokenizer()
-for dialogue in [*world.probabilities, *japanese_world.probabilities]:
-    for turn in dialogue:
-        assert tokenize(turn) == tokenizer.tokenize(turn)
-
-# %% [markdown]
-r"""
 ### Ids
 
-Arrays hold numbers, so we give each token a whole number, its **id**. The table of
-tokens and ids is the **vocabulary** (語彙), and $V$ is its size. Three ids are kept for
-special tokens, which stand for no text.
+Each token gets a whole number, its **id**. The table of tokens and ids is the
+**vocabulary** (語彙), and $V$ is its size. Three ids stand for no text.
 
 | Id | Name | Use |
 |--:|---|---|
 | 0 | UNKNOWN | Replaces any token that is not in the vocabulary |
-| 1 | START | What a model reads before the first token. It is never predicted |
-| 2 | END | The last token of every turn |
+| 1 | START | Is read before the first token, and never predicted |
+| 2 | END | Ends every turn |
 
-The other tokens follow, commonest first. An id is only a name: token 8 is not twice
-token 4.
+An id is only a name: token 8 is not twice token 4.
 """
 
 # %%
@@ -191,26 +159,31 @@ def encode(turn):
 
 print("V =", V)
 
-# %% slide="Text becomes tokens, and tokens become ids"
+# %% slide="Text becomes tokens, and tokens become ids" tags=["hide-input"]
 texts = ["do you like parakeets ?", "do you like dragons ?"]
 show_table(["Text", "Ids"], [(text, encode(text)) for text in texts])
 assert encode("dragons") == [UNKNOWN]
 
 # %% [markdown]
 r"""
-Nobody in this world has mentioned dragons, so that word became 0, UNKNOWN. Now we check
-against the library's `Vocabulary`, and encode both sets. From here on, a dialogue is a
-list of turns, and a turn is a list of ids. We do not store START and END in the list. A
-model adds them when it needs them.
+Nobody here has mentioned dragons, so that word became UNKNOWN. The library's
+`Tokenizer` and `Vocabulary` agree with yours. From now on a turn is a list of ids,
+stored without START and END.
 """
 
-# %%
-from minivhred.corpus import Vocabulary
+# %% tags=["hide-cell"]
+from minivhred.corpus import Tokenizer, Vocabulary
+
+tokenizer = Tokenizer()
+for dialogue in [*world.probabilities, *japanese_world.probabilities]:
+    for turn in dialogue:
+        assert tokenize(turn) == tokenizer.tokenize(turn)
 
 vocabulary = Vocabulary.build(train_text, tokenizer, size=5000)
 assert len(vocabulary) == V
 assert vocabulary.encode([*words, "dragons"]) == encode(" ".join([*words, "dragons"]))
 
+# %%
 train = [[encode(turn) for turn in dialogue] for dialogue in train_text]
 valid = [[encode(turn) for turn in dialogue] for dialogue in valid_text]
 train[0]
@@ -219,73 +192,59 @@ train[0]
 r"""
 ## One token at a time
 
-We write $w_n$ for turn $n$, and $w_{\lt n}$ for all the turns before it, the
-**history**. Token $t$ of that turn is $w_{n,t}$, and the tokens before it in the same
-turn are $w_{n,\lt t}$. $P$ is a probability under our model.
+We write $w_n$ for turn $n$, and $w_{\lt n}$ for the turns before it, the **history**.
+Token $t$ of that turn is $w_{n,t}$, and the tokens before it in the turn are
+$w_{n,\lt t}$. $P$ is a probability under our model.
 
-The definition of conditional probability says that $P(a, b) = P(a) P(b \mid a)$ for any
-two events $a$ and $b$. Use it again and again, and the probability of a long sequence
-becomes a product of simpler ones. For a dialogue of three turns:
+By the definition of conditional probability, $P(a, b) = P(a) P(b \mid a)$. Using it
+again and again gives the **chain rule of probability** (確率の連鎖律). For three turns:
 
 $$
 \begin{aligned}
-P(w_1, w_2, w_3)
-&= P(w_1, w_2) P(w_3 \mid w_1, w_2) && \text{split off the last turn} \\
-&= P(w_1) P(w_2 \mid w_1) P(w_3 \mid w_1, w_2) && \text{and again}
+& P(w_1, w_2, w_3) \\
+&= P(w_1, w_2) P(w_3 \mid w_1, w_2) && \text{split off } w_3 \\
+&= P(w_1) P(w_2 \mid w_1) P(w_3 \mid w_1, w_2) && \text{and } w_2
 \end{aligned}
 $$
-
-This is the **chain rule of probability** (確率の連鎖律). It is not the chain rule of
-calculus, which comes in the next chapter.
 """
 
 # %% [markdown] slide="The chain rule splits a dialogue into turns, and a turn into tokens"
 r"""
-The same steps work for a dialogue of $U$ turns, and then inside a turn of $T$ tokens.
-The sign $\prod$ multiplies, as $\sum$ adds.
+The same steps work for $U$ turns, and then for the $T$ tokens of a turn. The sign
+$\prod$ multiplies, as $\sum$ adds.
 
 $$
 \begin{aligned}
-P(w_1, \dots, w_U) &= \prod_{n=1}^{U} P(w_n \mid w_{\lt n}) && \text{over turns} \\
+P(w_1, \dots, w_U) &= \prod_{n=1}^{U} P(w_n \mid w_{\lt n}) \\
 P(w_n \mid w_{\lt n}) &= \prod_{t=1}^{T} P(w_{n,t} \mid w_{n,\lt t}, w_{\lt n})
-&& \text{over tokens}
 \end{aligned}
 $$
 
-- The first line predicts each turn $w_n$ from the history $w_{\lt n}$.
-- The second predicts each token $w_{n,t}$ from all that came before it.
-
-Nothing has been assumed or approximated. But the task is now much smaller. A model
-needs to answer only one question, many times: *given everything so far, which token
-comes next?* Each answer is a list of $V$ probabilities. Such a model is a **language
-model** (言語モデル).
+Nothing has been approximated. But now a model needs to answer only one question: *given
+everything so far, which token comes next?* Each answer is a list of $V$ probabilities.
+Such a model is a **language model** (言語モデル).
 """
 
-# %% slide="A language model answers one question: which token comes next?"
+# %% slide="A language model answers one question: which token comes next?" tags=["hide-input"]
 show(diagrams.chain_rule())
 
 # %% [markdown]
 r"""
-The last of the $T$ tokens is always END. Without it the model could not say when a turn
-is over, and "yes" would always be at least as probable as "yes ." With END, stopping is
-one more choice that has a probability. Our models do not predict when the whole
-dialogue stops. They are only asked for the next turn.
+The last token of a turn is always END, so stopping is one more choice with a
+probability. Our models do not predict when the whole dialogue stops.
 
-Let us try the rule with the world's true probabilities, which we write
-$P_{\text{true}}$. Look at the diagram of the world. Two of the openings begin with
-"do", so that token has probability $0.5 + 0.2 = 0.7$. Then "you" and "like" are
-certain, "parakeets" has $1/8$, and "?" and END are certain. Of those two openings, only
-the first goes on with "yes", so "yes" has probability $0.5 / 0.7$. So the two turns
-together have probability
+Try the rule with the world's true probabilities, which we write $P^*$. Two openings
+begin with "do", so it has probability $0.5 + 0.2 = 0.7$. "parakeets" has $1/8$. Only
+the first opening goes on with "yes", which therefore has $0.5 / 0.7$. The other tokens
+are certain. So our two turns have probability
 
 $$
 0.7 \times \frac{1}{8} \times \frac{0.5}{0.7} = \frac{1}{16}.
 $$
 
-That is the chance of the topic, $1/8$, times the chance of the opening, $0.5$, as it
-should be. The next cell finds such numbers for any token. It takes the probability that
-a dialogue begins with the earlier tokens and then this one, and divides it by the
-probability that a dialogue begins with the earlier tokens.
+That is the topic's $1/8$ times the opening's $0.5$, as it should be. The code finds
+such a factor for any token. It divides the probability that a dialogue begins with the
+earlier tokens and this one, by the probability that it begins with the earlier tokens.
 """
 
 
@@ -310,6 +269,8 @@ def true_probability(token, before):
 history = [encode("do you like parakeets ?"), encode("yes .")]
 ids = stream(history)
 factors = [true_probability(token, ids[:t]) for t, token in enumerate(ids)]
+
+# %% tags=["hide-input"]
 show_table(["Token", *(token_of[i] for i in ids)], [["Probability", *factors]])
 assert math.isclose(math.prod(factors), 1 / 16)
 
@@ -317,69 +278,60 @@ assert math.isclose(math.prod(factors), 1 / 16)
 r"""
 ## Keeping score
 
-The probability that a model gives to the data is called the **likelihood** (尤度). As a
-score it has two faults. A product of thousands of small numbers is too small for a
-computer to hold. And a longer text always scores worse. A logarithm mends the first
-fault, because it turns the product into a sum. An average mends the second.
+The probability that a model gives to the data is the **likelihood** (尤度). Choosing the
+model that makes it largest is **maximum likelihood** (最尤推定). But a product of
+thousands of small numbers is too small for a computer, and a longer text always scores
+worse. So we take logarithms, and average.
 
-Call $-\log P$ the **surprise** of a token. A token that was certain has surprise 0, and
-the surprise grows without limit as the probability falls to 0. In this book $\log$ is
-the natural logarithm, and its unit is the **nat** (ナット). With base 2 the unit would be
-the bit.
+The **surprisal** (サプライザル) of a token is $-\log P$. It is 0 for a certain token, and
+grows without limit as $P$ falls to 0. Our $\log$ is the natural logarithm, whose unit
+is the **nat** (ナット).
 """
 
-# %% [markdown] slide="The score is the average surprise, in nats per token"
+# %% [markdown] slide="The score is the average surprisal, in nats per token"
 r"""
-Our score is the average surprise. It is called the **negative log-likelihood** (負の対数尤度)
-per token, or **nll**. The sum goes over all $N$ tokens of the data, and that includes
-each END. Lower is better.
+Our score is the average surprisal of all $N$ tokens, including each END. It is the
+**negative log-likelihood** (負の対数尤度) per token, or **nll**. Lower is better.
 
 $$
 \begin{aligned}
-\mathrm{nll} &= \frac{1}{N} \sum_{\text{tokens}}
--\log P(\text{token} \mid \text{everything before it}) \\
+\mathrm{nll} &= -\frac{1}{N} \sum_{\text{tokens}} \log P(\text{token} \mid \text{past}) \\
 \text{perplexity} &= \exp(\mathrm{nll})
 \end{aligned}
 $$
 
 - The **perplexity** (パープレキシティ) is the same score on another scale.
 - An even guess among 8 tokens has $\mathrm{nll} = \log 8$, and so perplexity 8.
-
-So a model with perplexity 8 is as unsure as someone who must choose among 8 tokens.
 """
 
 # %%
-surprises = -np.log(factors)
-print(f"total       {surprises.sum():.3f} nats, over {len(ids)} tokens")
-print(f"nll         {surprises.mean():.3f} nats per token")
-print(f"perplexity  {np.exp(surprises.mean()):.3f}")
-assert math.isclose(surprises.sum(), math.log(16))
+surprisals = -np.log(factors)
+print(f"total       {surprisals.sum():.3f} nats, over {len(ids)} tokens")
+print(f"nll         {surprisals.mean():.3f} nats per token")
+print(f"perplexity  {np.exp(surprisals.mean()):.3f}")
+assert math.isclose(surprisals.sum(), math.log(16))
 
 # %% [markdown]
 r"""
-Scores per token can be compared only on the same data, cut by the same tokenizer. Cut
-the same text into twice as many tokens, and the same total surprise gives half the nll.
+Compare scores per token only on the same data, with the same tokenizer. Twice as many
+tokens, with the same total surprisal, give half the nll.
 
 ## A model that counts
 
-We will not usually know $P_{\text{true}}$. We have only the training set. The obvious
-way to learn from it is to count: find every place with the same past, and see what came
-next. But in real text a long past almost never occurs twice. So we make our first
-assumption: only the last $k$ tokens matter. We call them the **window**. In the
+Usually we have only the training set, and not $P^*$. We could find every place with the
+same past, and count what came next. But in real text a long past almost never occurs
+twice. So we assume that only the last $k$ tokens matter, the **window**. In the
 diagram, $k = 2$.
 """
 
-# %% slide="An n-gram model reads only a window of recent tokens"
+# %% slide="An n-gram model reads only a window of recent tokens" tags=["hide-input"]
 show(diagrams.window())
 
 # %% [markdown]
 r"""
-This is an **n-gram model** (n-gramモデル). An n-gram is a run of tokens, here the window
-and the token after it. A window of 1 makes a *bigram* model, and a window of 2 a
-*trigram* model. The "n" in the name has nothing to do with our turn number $n$.
-
-The function below lists every token with its window. At the start of a dialogue there
-are not yet $k$ tokens, so it fills the window with START.
+This is an **n-gram model** (n-gramモデル). A window of 1 makes a *bigram* model, and a
+window of 2 a *trigram* model. The function below lists every token with its window.
+At the start of a dialogue, START fills the window.
 """
 
 
@@ -396,28 +348,26 @@ for window, token in list(examples([history], k=2))[:4]:
 
 # %% [markdown]
 r"""
-Write $r$ for a window (the *recent* tokens) and $w$ for the token after it. Let
-$\mathrm{count}(r)$ be how often the window occurs in training, and
-$\mathrm{count}(r, w)$ how often $w$ follows it. The natural estimate is their ratio. If
-"you like" occurs 20 times, and "cats" follows it 3 times, we say $3/20$.
+Let $\mathrm{count}(s)$ be how often the window $s$ occurs in training, and
+$\mathrm{count}(s, w)$ how often the token $w$ follows it. The maximum likelihood
+estimate of $P(w \mid s)$ is their ratio (exercise 2). If "you like" occurs 20 times,
+and "cats" follows it 3 times, we say $3/20$.
 
-Now suppose that "parakeets" follows it 0 times, by bad luck. The model says that
-parakeets are impossible. When they appear in the validation set, the surprise is
-$-\log 0 = \infty$, and one such token makes the whole average infinite.
+But suppose that, by bad luck, "parakeets" never follows that window in training. If it
+does in the validation set, its surprisal is $-\log 0 = \infty$, and so is the whole
+average.
 """
 
 # %% [markdown] slide="Smoothing keeps a little probability for what was never seen"
 r"""
-**Smoothing** (平滑化) prevents this. The simplest kind adds a small number $\alpha$ to
-every count. There are $V - 1$ tokens that can come next, all but START. So we add
-$\alpha (V - 1)$ to the denominator, and the probabilities still add up to 1.
+**Smoothing** (平滑化) prevents this. The simplest kind adds a small $\alpha$ to the count
+of each of the $V - 1$ tokens that can come next, all but START.
 
 $$
-P(w \mid r) = \frac{\mathrm{count}(r, w) + \alpha}{\mathrm{count}(r) + \alpha (V - 1)}
+P(w \mid s) = \frac{\mathrm{count}(s, w) + \alpha}{\mathrm{count}(s) + \alpha (V - 1)}
 $$
 
-- A token $w$ that never followed the window $r$ still gets a small probability.
-- If $r$ itself was never seen, both counts are 0, and every token gets $1 / (V - 1)$.
+- If the window $s$ was never seen, every token gets $1 / (V - 1)$.
 """
 
 
@@ -425,8 +375,8 @@ $$
 class NGram:
     def __init__(self, dialogues, k, alpha=0.01):
         self.k, self.alpha = k, alpha
-        self.pairs = Counter(examples(dialogues, k))  # count(r, w)
-        self.windows = Counter()  # count(r)
+        self.pairs = Counter(examples(dialogues, k))  # count(s, w)
+        self.windows = Counter()  # count(s)
         for (window, _), count in self.pairs.items():
             self.windows[window] += count
 
@@ -437,15 +387,14 @@ class NGram:
         return numerator / (self.windows[window] + self.alpha * (V - 1))
 
     def nll(self, dialogues):
-        p = [self.probability(w, r) for r, w in examples(dialogues, self.k)]
+        p = [self.probability(w, s) for s, w in examples(dialogues, self.k)]
         return -np.log(p).mean()
 
 
 # %% [markdown]
 r"""
-Always test a probability model in two ways. Its probabilities must add up to 1, for a
-familiar window and for a strange one. And with no training data it must guess evenly,
-so its perplexity must be $V - 1$. We test a model with a window of 4.
+Test a probability model in two ways. Its probabilities must add up to 1, even for a
+strange window. And with no data it must guess evenly, with perplexity $V - 1$.
 """
 
 # %%
@@ -457,6 +406,7 @@ for before in [encode("do you like"), encode("owls owls owls")]:
 untrained = NGram([], k=4)
 assert math.isclose(math.exp(untrained.nll(valid)), V - 1)
 
+# %% tags=["hide-input"]
 scores = {"No data": untrained.nll(valid), "2,000 dialogues": model.nll(valid)}
 rows = [(name, nll, math.exp(nll)) for name, nll in scores.items()]
 show_table(["Trained on", "nll", "Perplexity"], rows)
@@ -466,9 +416,8 @@ assert 0.24 < model.nll(valid) < 0.29
 r"""
 ### Making it talk
 
-The chain rule also tells us how to generate. Draw a token from the model's
-probabilities, add it to the past, and repeat until END comes. This is called
-**sampling** (サンプリング).
+To generate, draw a token from the model's probabilities, add it to the past, and repeat
+until END. This is **sampling** (サンプリング).
 """
 
 
@@ -488,8 +437,9 @@ rng = np.random.default_rng(SEED)
 replies = [sample_reply(model, history, rng) for _ in range(300)]
 print("do you like parakeets ?  /  yes .", *replies[:8], sep="\n    ")
 
+# %% tags=["hide-input"]
 animals = [word for reply in replies for word in reply.split() if word in world.topics]
-print(f"\nOf {len(animals)} animals named, {animals.count('parakeets')} are parakeets.")
+print(f"Of {len(animals)} animals named, {animals.count('parakeets')} are parakeets.")
 assert animals.count("parakeets") < 0.25 * len(animals)
 
 true_turns = {turn for dialogue in world.probabilities for turn in dialogue}
@@ -497,12 +447,11 @@ assert np.mean([reply in true_turns for reply in replies]) > 0.9
 
 # %% [markdown]
 r"""
-Nearly all the sentences are well formed, but the animal is usually wrong. To see where
-the model loses most, we plot the surprise at each token of one dialogue, for our model
-and for the world.
+Nearly all the sentences are well formed, but the animal is usually wrong. The surprisal
+of each token shows where the model loses most.
 """
 
-# %% slide="The model is surprised by the bird twice; the world, only once"
+# %% slide="The model is surprised by the bird twice; the world, only once" tags=["hide-input"]
 ids = stream([*history, encode("my sister keeps two parakeets at home .")])
 ours = [-math.log(model.probability(w, ids[:t])) for t, w in enumerate(ids)]
 best = [-math.log(true_probability(w, ids[:t])) for t, w in enumerate(ids)]
@@ -513,9 +462,9 @@ panel.bar(places - 0.2, best, 0.4, color=BLUE, label="the true probabilities")
 panel.bar(places + 0.2, ours, 0.4, color=ORANGE, hatch="//", label="a window of 4")
 names = [token_of[i] for i in ids]
 panel.set_xticks(places, names, rotation=45, ha="right", rotation_mode="anchor")
-panel.set(ylabel="surprise (nats)", ylim=(0, 3))
+panel.set(ylabel="surprisal (nats)", ylim=(0, 3))
 panel.legend(ncols=2, loc="upper left")
-show(figure, "Surprise at each token. The two differ only at the second 'parakeets'.")
+show(figure, "Surprisal at each token. The two differ only at the second 'parakeets'.")
 
 extra = np.subtract(ours, best)
 assert token_of[ids[extra.argmax()]] == "parakeets" and extra.argmax() > len(ids) / 2
@@ -523,74 +472,63 @@ assert extra.max() > 1.5 and np.sort(extra)[-2] < 0.4
 
 # %% [markdown]
 r"""
-The first "parakeets" surprises both. No model could avoid that, because the topic is a
-new random choice. So is the intent, which shows at "my". The second "parakeets" is
-certain for anyone who remembers the question. But our model sees only "my sister keeps
-two", and must guess among eight animals again.
-
-So there are two kinds of surprise: one that a better model could remove, and one that
-no model can. It is very useful to know how large the second kind is.
+The first "parakeets" surprises both, because the topic is a new random choice. So is
+the intent, which shows at "my". The second "parakeets" is certain for anyone who
+remembers the question. But our model sees only "my sister keeps two", and must guess
+again. A better model could remove that surprisal. How much can no model remove?
 
 ## The floor
 
-Write $x$ for a whole dialogue. If the world makes a great many dialogues, a share
-$P_{\text{true}}(x)$ of them are $x$. So we can write down an average surprise per
-dialogue, first for a model, and then for the true probabilities themselves.
+Write $x$ for a whole dialogue. A share $P^*(x)$ of the world's dialogues are $x$. So we
+can write down the average surprisal per dialogue.
 """
 
-# %% [markdown] slide="The average surprise of a model, and of the truth"
+# %% [markdown] slide="The average surprisal of a model, and of the truth"
 r"""
 $$
 \begin{aligned}
-\text{cross-entropy} &= -\sum_x P_{\text{true}}(x) \log P(x) \\
-\text{entropy} &= -\sum_x P_{\text{true}}(x) \log P_{\text{true}}(x)
+\text{cross-entropy} &= -\sum_x P^*(x) \log P(x) \\
+\text{entropy} &= -\sum_x P^*(x) \log P^*(x)
 \end{aligned}
 $$
 
-- The **cross-entropy** (交差エントロピー) is the score of a model $P$, in nats per
-  dialogue.
-- The **entropy** (エントロピー) is the score of the truth. It depends only on the world.
+- The **cross-entropy** (交差エントロピー) is the score of a model $P$.
+- The **entropy** (エントロピー) is the score of the truth.
 """
 
 # %% [markdown]
 r"""
-Could a clever model do better than the truth? It might give extra probability to the
-common dialogues, for example. The answer is no. The proof needs one fact:
-$\log a \le a - 1$ for every positive number $a$. The line $a - 1$ touches the curve
-$\log a$ at $a = 1$, and the curve bends down, away from the line, on both sides.
+Could a clever model beat the truth? **Gibbs' inequality** (ギブスの不等式) says no. Its
+proof needs one fact: $\log a \le a - 1$ for every positive $a$. The line $a - 1$
+touches the curve $\log a$ at $a = 1$, and the curve bends down on both sides.
 """
 
-# %% [markdown] slide="No model can beat the entropy"
+# %% [markdown] slide="Gibbs' inequality: no model can beat the entropy"
 r"""
-Subtract the cross-entropy from the entropy. Each sum is over the world's dialogues.
-
 $$
 \begin{aligned}
 & \text{entropy} - \text{cross-entropy} \\
-&= \sum_x P_{\text{true}}(x) \left( \log P(x) - \log P_{\text{true}}(x) \right)
-&& \text{the definitions} \\
-&= \sum_x P_{\text{true}}(x) \log \frac{P(x)}{P_{\text{true}}(x)}
-&& \text{a difference of logs} \\
-&\le \sum_x P_{\text{true}}(x) \left( \frac{P(x)}{P_{\text{true}}(x)} - 1 \right)
-&& \log a \le a - 1 \\
-&= \sum_x P(x) - \sum_x P_{\text{true}}(x) && \text{multiply out} \\
+&= \sum_x P^*(x) \left( \log P(x) - \log P^*(x) \right) && \text{the definitions} \\
+&= \sum_x P^*(x) \log \frac{P(x)}{P^*(x)} && \text{a difference of logs} \\
+&\le \sum_x P^*(x) \left( \frac{P(x)}{P^*(x)} - 1 \right) && \log a \le a - 1 \\
+&= \sum_x P(x) - \sum_x P^*(x) && \text{multiply out} \\
 &\le 1 - 1 = 0 && \textstyle \sum_x P(x) \le 1
 \end{aligned}
 $$
 
-The sum $\sum_x P(x)$ may be less than 1, because a model can give some probability to
-dialogues that the world never makes. So the cross-entropy is at least the entropy. The
-two are equal only if every ratio is 1, that is, only if the model is the truth.
+Each sum is over the world's dialogues. $\sum_x P(x)$ may be less than 1, because a
+model can give probability to dialogues that the world never makes. So the cross-entropy
+is at least the entropy. They are equal only if every ratio is 1, that is, if $P = P^*$.
 """
 
 # %% [markdown]
 r"""
-In words: to give more probability to one dialogue, a model must take it from another,
-and on average it loses more than it gains. This is why the nll is a good score. The way
-to make it as low as possible is to find the true probabilities.
+To give more probability to one dialogue, a model must take it from another, and on
+average it loses more than it gains.
 
-Let us test the result. The next cell makes a thousand models by changing the
-true probabilities at random. None of them reaches the entropy.
+This is why the nll is a good score: the way to make it lowest is to find the true
+probabilities. As a test, we change them at random a thousand times. No rival reaches
+the entropy.
 """
 
 # %%
@@ -601,18 +539,19 @@ rivals = p_true * np.random.default_rng(SEED).uniform(0.5, 1.5, (1000, 120))
 rivals /= rivals.sum(axis=1, keepdims=True)
 cross_entropies = -(p_true * np.log(rivals)).sum(axis=1)
 
+# %% tags=["hide-input"]
 print(f"entropy     {entropy:.3f} nats per dialogue")
 print(f"best rival  {cross_entropies.min():.3f}")
 assert cross_entropies.min() > entropy
 
 # %% [markdown]
 r"""
-Divide the entropy by the average number of tokens in a dialogue, and we have the lowest
-possible nll. We call it the **floor**.
+The entropy divided by the average number of tokens in a dialogue is the lowest possible
+nll. We call it the **floor**. Papers call it the *entropy rate*, or the *irreducible
+loss*.
 
-You can find it by hand. A dialogue's probability is a product of three choices, so its
-surprise is a sum of three surprises. The entropy is then the sum of the entropies of
-the topic, the opening and the intent.
+A dialogue's probability is a product of three choices, so its surprisal is a sum of
+three. The entropy is then the sum of the three choices' entropies.
 """
 
 
@@ -628,6 +567,8 @@ length = sum(p * len(whole) for whole, p in streams)  # tokens in an average dia
 floor = (topic + opening + intent) / length
 
 print(f"({topic:.3f} + {opening:.3f} + {intent:.3f}) / {length:.1f} = {floor:.3f}")
+
+# %% tags=["hide-cell"]
 assert math.isclose(topic + opening + intent, entropy)
 assert math.isclose(floor, world.floor())
 
@@ -635,21 +576,19 @@ assert math.isclose(floor, world.floor())
 r"""
 ### The one-turn floor
 
-Now think of a model that may read only the previous turn, and the current turn so far.
-Our first neural dialogue model, in chapter 6, will be like this. The proof above works
-for each previous turn separately. So the best that such a model can do is to use the
-true probabilities of what follows that turn.
+The model of chapter 6 will read only the previous turn, and the current turn so far.
+Gibbs' inequality holds for each previous turn separately. So the best that such a model
+can do is to use the true probabilities of what follows that turn.
 
-What does it lose? Go through the diagram of the world. At nearly every point, the
-previous turn tells you all that you need. The one exception is the reply. It follows
-"yes ." or "they really are .", and neither names the topic. The bland reply, "i see .",
-does not need the topic. The other replies, which have probability 0.7 together, must
-guess it again, at a cost of $\log 8$ nats.
+In the toy world, the previous turn tells you all that you need, except at the reply.
+That follows "yes ." or "they really are .", and neither names the topic. The generic
+reply does not need it. The others, with probability 0.7 together, must guess it again,
+at a cost of $\log 8$ nats.
 """
 
 # %% [markdown] slide="Two floors: one with memory, one without"
 r"""
-This gives a second and higher floor, the **one-turn floor**.
+This gives a higher floor, the **one-turn floor**.
 
 $$
 \begin{aligned}
@@ -658,25 +597,20 @@ $$
 \end{aligned}
 $$
 
-- An average dialogue has 23.4 tokens, so both floors are in nats per token.
-- With only one turn to read, 0.7 of the replies must guess among 8 topics again.
-- A model that scores clearly below the one-turn floor must remember earlier turns.
-
-The small gap between these two numbers is the whole value of remembering the
-bird.
+- An average dialogue has 23.4 tokens.
+- A model clearly below the one-turn floor must remember earlier turns.
 """
 
-# %%
+# %% tags=["hide-cell"]
 one_turn_floor = (entropy + 0.7 * math.log(8)) / length
 assert math.isclose(one_turn_floor, world.floor(context_turns=1))
 assert np.allclose([length, floor, one_turn_floor], [23.4, 0.200, 0.262], atol=5e-4)
 
 # %% [markdown]
 r"""
-These floors are averages over the whole world. A validation set is only a sample, and
-may be a little easier or harder. For a fair comparison we score the true probabilities
-on the same sample, with `world.floor(dialogues=...)`. Its argument `context_turns` says
-how many earlier turns may be read, and `None` means all.
+A validation set may be a little easier or harder than the whole world. So we compare
+with the true probabilities' score on the same sample, `world.floor(dialogues=...)`. Its
+`context_turns` says how many earlier turns may be read, and `None` means all.
 
 ## Experiment: how wide should the window be?
 """
@@ -684,15 +618,16 @@ how many earlier turns may be read, and `None` means all.
 # %% [markdown] slide="Predict first: is a wider window always better?"
 r"""
 **Predict first.** The second "parakeets" comes 10 tokens after the first, so a wide
-window could remember it. We try windows of 1 to 16 tokens, once with 2,000 training
-dialogues and once with only 30. In each case, does the validation nll keep falling as
-the window grows?
+window could remember it. We try windows of 1 to 16 tokens, with 2,000 training
+dialogues and with only 30. Does the validation nll keep falling as the window grows?
 """
 
-# %% slide="A wide window helps only if its contents were seen before"
+# %%
 sizes = [1, 2, 3, 4, 6, 8, 12, 16]
 much = [NGram(train, k).nll(valid) for k in sizes]
 little = [NGram(train[:30], k).nll(valid) for k in sizes]
+
+# %% slide="A wide window helps only if its contents were seen before" tags=["hide-input"]
 floors = [world.floor(context_turns=n, dialogues=valid_text) for n in (None, 1)]
 
 figure = new_figure(size=(7.0, 3.8))
@@ -709,7 +644,7 @@ panel.minorticks_off()
 panel.legend()
 show(figure, "A wide window helps with 2,000 dialogues, and harms with 30.")
 
-# %%
+# %% tags=["hide-input"]
 assert floors[0] < much[-1] < floors[1]  # it remembers, and does not beat the floor
 assert abs(much[sizes.index(6)] - floors[1]) < 0.02
 assert sizes[np.argmin(little)] <= 4 and little[-1] > 2 * min(little)
@@ -717,36 +652,33 @@ assert sizes[np.argmin(little)] <= 4 and little[-1] > 2 * min(little)
 rows = []
 for k in [2, 4, 8, 16]:
     seen = NGram(train[:30], k).windows
-    rows.append((k, np.mean([r not in seen for r, _ in examples(valid, k)])))
+    rows.append((k, np.mean([s not in seen for s, _ in examples(valid, k)])))
 show_table(["Window", "Share of validation windows not in the 30 dialogues"], rows)
 assert rows[0][1] < 0.1 and rows[-1][1] > 0.3
 
 # %% [markdown]
 r"""
-With 2,000 dialogues, the score falls to about the one-turn floor and stays there for a
-while. When the window is wide enough to reach the question, it goes lower. This works
-only because the world has just 120 dialogues, and the training set has nearly all of
-them, many times.
+With 2,000 dialogues, the score falls to about the one-turn floor. It goes lower when
+the window reaches the question. This works only because the training set has nearly all
+120 dialogues, many times.
 
-With 30 dialogues, a wide window is much *worse* than a narrow one. The table shows why.
-The wider the window, the more often it is new, and for a new window the model can only
-guess evenly. This problem is called **sparsity** (スパース性). Real conversation is always
-like this second case, because people keep saying things that nobody has said before.
+With 30 dialogues, a wide window is much *worse*. It is often new, and then the model
+can only guess evenly. This is **sparsity** (スパース性). Real conversation is always like
+this, because people keep saying new things.
 
 ### Better smoothing
 
-When a window is new, it would be wiser to try a shorter one than to give up.
-**Kneser–Ney smoothing** does that. It takes a little from every count, and shares what
-it has taken according to a model with a shorter window. The library has it as
-`KneserNey`, and it is our *baseline*: the simple model that a neural model must beat.
-Its `order` is the length of the n-gram, so 3 means a window of 2.
+When a window is new, it is wiser to try a shorter one. **Kneser–Ney smoothing** takes a
+little from every count, and shares it out according to a model with a shorter window.
+The library's `KneserNey` is our *baseline*: the simple model that a neural model must
+beat.
 
-`KneserNey` reads each turn alone, with no history. To compare fairly, we give our model
-each turn as a dialogue of its own. The limit for both is then the *zero-turn floor*,
-the best score with no earlier turn to read.
+It reads each turn alone, so here ours does too. The limit for both is the *zero-turn
+floor*, the best score with no history. The table has the validation nll of three
+trigram models.
 """
 
-# %%
+# %% tags=["hide-input"]
 from minivhred.evaluation import KneserNey
 
 
@@ -770,25 +702,19 @@ assert all(abs(nll - limit) < 0.02 for nll in results[2000][1:])
 
 # %% [markdown]
 r"""
-All three are trigram models. With little data the smoothing matters greatly:
-$\alpha = 1$ gives far too much to tokens that were never seen. In this very regular
-world a small $\alpha$ does about as well as Kneser–Ney, but we had to choose it, and
-Kneser–Ney sets its own numbers. With plenty of data these two come close to the
-zero-turn floor, and no smoothing can take them under it. For that a model must read
-more.
+With little data, $\alpha = 1$ gives far too much to unseen tokens. A small $\alpha$
+does about as well as Kneser–Ney here, but we had to choose it. With plenty of data both
+come close to the zero-turn floor. To go lower, a model must read more.
 
 ## What is still wrong
 
-To a table of counts, "cats" and "parakeets" are two ids with nothing in common. What it
-learns about one tells it nothing about the other. A person who has heard a sentence
-about cats can say it about parakeets at once.
+To a table of counts, "cats" and "parakeets" have nothing in common. We want similar
+words to share what is learned. A neural network can do that. It has thousands of
+numbers to adjust, and the [next chapter](02_backward_by_hand.ipynb) finds which way to
+move each one.
 
-We want a model in which similar words share what is learned. A neural network can do
-that. It has thousands of numbers to adjust, and the
-[next chapter](02_backward_by_hand.ipynb) finds which way to move each one.
-
-Later chapters get the toy world in one line, with `ToyData`. It does what you did here,
-but draws 10,000 training dialogues and numbers the tokens in a fixed order.
+Later chapters get the toy world from `ToyData`, which draws 10,000 training dialogues
+and numbers the tokens in a fixed order.
 """
 
 # %%
@@ -805,10 +731,9 @@ r"""
 ## Summary
 
 - A dialogue model gives a probability to every reply. To talk, it samples.
-- Text becomes tokens, and tokens become ids. Every turn ends with END.
-- By the chain rule, it is enough to predict the next token from everything before it.
-- The score is the nll, the average surprise in nats per token. Perplexity is its
-  exponential.
+- Text becomes tokens, and tokens become ids.
+- By the chain rule, it is enough to predict the next token.
+- The score is the nll, the average surprisal in nats per token.
 - No model beats the entropy. In the English toy world the floor is 0.200, and it is
   0.262 for a model that reads only one earlier turn.
 - An n-gram model counts. A narrow window forgets, and a wide one is rarely seen twice.
@@ -821,11 +746,11 @@ $P^{-1/N}$, where $P$ is the probability of all $N$ tokens together.
 
 <details><summary>Answer</summary>
 
-The surprises are $\log 2$, $3 \log 2$, 0 and 0. Their mean is $\log 2 \approx 0.693$
+The surprisals are $\log 2$, $3 \log 2$, 0 and 0. Their mean is $\log 2 \approx 0.693$
 nats, so the perplexity is 2.
 
 By the chain rule, $P$ is the product of the tokens' probabilities. So the sum of their
-surprises is $-\log P$, and
+surprisals is $-\log P$, and
 
 $$
 \exp(\mathrm{nll}) = \exp\left(-\frac{1}{N} \log P\right) = P^{-1/N}.
@@ -835,22 +760,24 @@ Here $P = 1/16$ and $N = 4$, and $16^{1/4} = 2$.
 
 </details>
 
-**2. Derive.** We called $\mathrm{count}(r, w) / \mathrm{count}(r)$ the natural
-estimate. Show that no other model with the same window has a lower nll on the
+**2. Derive.** Show that $\mathrm{count}(s, w) / \mathrm{count}(s)$ is the maximum
+likelihood estimate: no other model with the same window has a lower nll on the
 *training* set.
 
 <details><summary>Answer</summary>
 
-Take one window $r$, and write $f(w)$ for that ratio. The tokens that follow $r$ add
-this much to the total surprise:
+Take one window $s$, and write $f(w)$ for that ratio. The tokens that follow $s$ add
+this much to the total surprisal:
 
 $$
--\sum_w \mathrm{count}(r, w) \log P(w \mid r)
-= \mathrm{count}(r) \left( -\sum_w f(w) \log P(w \mid r) \right).
+\begin{aligned}
+& -\sum_w \mathrm{count}(s, w) \log P(w \mid s) \\
+&= \mathrm{count}(s) \left( -\sum_w f(w) \log P(w \mid s) \right)
+\end{aligned}
 $$
 
-The bracket is a cross-entropy, with $f$ in the place of $P_{\text{true}}$. By the proof
-in this chapter, it is smallest when $P(w \mid r) = f(w)$. Each window has its own
+The bracket is a cross-entropy, with $f$ in the place of $P^*$. By Gibbs'
+inequality, it is smallest when $P(w \mid s) = f(w)$. Each window has its own
 probabilities, so this can hold for all windows at once.
 
 Smoothing therefore always makes the training score worse or leaves it equal. We accept
@@ -881,9 +808,9 @@ it improves a great deal. What has happened, and which test would have caught it
 
 <details><summary>Answer</summary>
 
-The numerators add up to $\mathrm{count}(r) + \alpha (V - 1)$, which is more than the
+The numerators add up to $\mathrm{count}(s) + \alpha (V - 1)$, which is more than the
 new denominator. So the "probabilities" add up to more than 1. For a window that was
-never seen, every token gets $\alpha / \alpha = 1$, and has no surprise at all. The
+never seen, every token gets $\alpha / \alpha = 1$, and has no surprisal at all. The
 model is rewarded for knowing nothing. Both of our tests catch it: the sum is not 1, and
 the untrained model has perplexity 1.
 

@@ -3,13 +3,12 @@ r"""
 # 2. Backward by hand
 
 A neural network is a function with many adjustable numbers. To improve it, we must know
-which way to move each one. **Backpropagation** (誤差逆伝播法) finds the answer for all of
-them at once. It is only the chain rule, done in a good order. Most libraries do it for
-you. Here you do it yourself, and the few rules of this chapter are enough for every
-model in the book.
+which way to move each one. **Backpropagation** (誤差逆伝播法) finds that for all of them
+at once. It is only the chain rule, done in a good order. The few rules of this chapter
+are enough for every model in the book.
 
-**You will build:** five layers, each with a forward and a backward pass, a small
-network made from them, and a test that tells you whether a backward pass is right.
+**You will build:** five layers, forward and backward, a small network, and a test for
+any backward pass.
 
 **You need:** ids and the nll from [chapter 1](01_dialogue_as_probability.ipynb), the
 chain rule of calculus, and matrix products.
@@ -18,8 +17,6 @@ chain rule of calculus, and matrix products.
 """
 
 # %%
-from collections import Counter
-
 import numpy as np
 
 from minivhred import layers  # the library's versions, to compare with yours
@@ -32,19 +29,19 @@ from minivhred.symbols import END, START
 set_up()
 SEED = 0
 rng = np.random.default_rng(SEED)
+data = ToyData("en", SEED)
+V = len(data.vocabulary)
 
 # %% [markdown]
 r"""
 ## Counting cannot share
 
-Suppose that, by bad luck, no training dialogue *asks* about parakeets. They are still
-mentioned, in "parakeets are cute ." and in the replies that follow it, just as the
-other animals are. What does a trigram model expect after "like parakeets"?
+Suppose that training dialogues mention parakeets, but by bad luck none *asks* about
+them. What does a trigram model expect after "like parakeets"?
 """
 
-# %% slide="A table of counts learns nothing about parakeets from cats"
-data = ToyData("en", SEED)
-V = len(data.vocabulary)
+# %% slide="A table of counts learns nothing about parakeets from cats" tags=["hide-input"]
+from collections import Counter
 
 turns = [turn for d in data.train_text[:2000] for turn in d]
 kept = [turn.split() for turn in turns if turn != "do you like parakeets ?"]
@@ -57,48 +54,49 @@ assert counts["parakeets"] == 0 and counts["cats"] > 100
 
 # %% [markdown]
 r"""
-It has never seen that window, so it can only guess, although the pattern is clear to
-us. Each row of the table is learned alone.
+It has never seen that window, so it can only guess.
 
-So we replace the table with a function. It will give each token a short list of
-numbers, and compute its prediction from those numbers. Tokens with similar numbers then
-get similar predictions. The adjustable numbers are the **parameters** (パラメータ). We
-choose them to make one number small, the **loss** (損失) $L$. For us the loss is the nll.
-In [chapter 3](03_training.ipynb), such a function will pass this test.
+So we replace the table with a function. It gives each token a short list of numbers,
+and predicts from those. Tokens with similar numbers then get similar predictions. The
+adjustable numbers are the **parameters** (パラメータ). We choose them to make one number
+small, the **loss** (損失) $L$, which for us is the nll. In
+[chapter 3](03_training.ipynb), such a function will pass this test.
 
 ## Gradients
 
-Move one number $x$ by a very small amount, and the loss moves by about
-$\partial L / \partial x$ times that amount. We call this derivative the *slope* of $L$
-in $x$. If it is positive we should lower $x$, and if it is negative we should raise it.
-We will write this slope so often that it needs a short name:
+Move one number $x$ a very little, and the loss moves by about $\partial L / \partial x$
+times as much. If this **derivative** (微分) is positive we should lower $x$, and if it is
+negative we should raise it. It needs a short name:
 
 $$
 dx = \frac{\partial L}{\partial x}
 $$
 
-Here $dx$ is one symbol, and it is also the variable's name in the code. It does not
-mean "a small change in $x$". If $x$ is an array, $dx$ holds the slope for each entry,
-so **$dx$ always has the shape of $x$**. It is called the **gradient** (勾配).
+Here $dx$ is one symbol, and the variable's name in the code. It does not mean "a small
+change in $x$". If $x$ is an array, $dx$ holds the derivative for each entry, so **$dx$
+always has the shape of $x$**. It is the **gradient** (勾配).
 
 ### One path
 
-Begin with single numbers. Take an input $x = 2$ and two parameters, a weight $W = 0.5$
-and a bias $b = -0.5$. Compute
+Take an input $x = 2$, a weight $W = 0.5$ and a bias $b = -0.5$. The **forward pass**
+(順伝播) computes
 
 $$
-a = xW + b, \qquad h = \tanh a, \qquad L = (h - 1)^2.
+\begin{aligned}
+a &= xW + b \\
+h &= \tanh a \\
+L &= (h - 1)^2
+\end{aligned}
 $$
 
-The function $\tanh$ is an S-shaped curve that runs from $-1$ to $1$. Its slope is
-$1 - \tanh^2 a$, as we show later. Computing $a$, $h$ and $L$ is the **forward pass**
-(順伝播). The **backward pass** (逆伝播) starts from the loss, and goes the other way.
+$\tanh$ is an S-shaped curve from $-1$ to $1$. Its derivative is $1 - \tanh^2 a$, as we
+show later.
 """
 
-# %% [markdown] slide="Write dx for ∂L/∂x. Each step multiplies it by a slope"
+# %% [markdown] slide="Write dx for ∂L/∂x. Each step multiplies it by a derivative"
 r"""
-It begins with $dL = \partial L / \partial L = 1$. By the chain rule, each gradient
-after that is an earlier one times a single slope.
+The **backward pass** (逆伝播) goes the other way, from $dL = 1$. By the chain rule, each
+gradient is an earlier one times a single derivative.
 
 $$
 \begin{aligned}
@@ -111,19 +109,16 @@ db &= da \cdot \partial a / \partial b = da && \text{the same}
 $$
 """
 
-# %% slide="Values go forward, and gradients come back"
+# %% slide="Values go forward, and gradients come back" tags=["hide-input"]
 show(diagrams.one_path())
 
 # %% [markdown]
 r"""
 In all our diagrams, solid arrows carry values and dashed red arrows carry gradients.
 
-Notice two things. First, each step is *local*. The tanh needs only its own output and
-the gradient that arrives. It knows nothing of the rest of the network. Second, $da$ is
-computed once and used three times. This sharing is why we go backward: one pass gives
-the gradient of every parameter.
-
-Let us test $dW$ in the most direct way. Move $W$ a little, and watch the loss.
+Each step is *local*: the tanh needs only its own output and the gradient that arrives.
+And $da$ is computed once and used three times. This sharing is why we go backward: one
+pass gives every gradient. To test $dW$, move $W$ a little, and watch the loss.
 """
 
 # %%
@@ -142,124 +137,108 @@ assert abs(dW - measured) < 1e-4
 r"""
 ### Many paths
 
-Often a value is used more than once. Say that $x$ goes into both $y_1$ and $y_2$, and
-the loss depends on those two. Move $x$ by a small step $\delta$. Then $y_1$ moves by
-$\delta \cdot \partial y_1 / \partial x$, and that moves the loss by $dy_1$ times as
-much. The same happens through $y_2$. Both happen together, and small changes add.
+Say that $x$ goes into both $y_1$ and $y_2$. Move $x$ by a small step $\delta$. Then
+$y_1$ moves by $\delta \cdot \partial y_1 / \partial x$, and the loss by $dy_1$ times as
+much. The same happens through $y_2$, and small changes add.
 """
 
-# %% slide="A value used twice adds its gradients"
+# %% slide="A value used twice adds its gradients" tags=["hide-input"]
 show(diagrams.fan_out())
 
 # %% [markdown] slide="The one rule behind every backward pass"
 r"""
-In general, if $x$ is used to compute $y_1, y_2, \dots$, then
+In general we have the **sum over paths**:
 
 $$
-dx = \sum_k dy_k \, \frac{\partial y_k}{\partial x}.
+dx = \sum_k dy_k \, \frac{\partial y_k}{\partial x}
 $$
 
 - Each $y_k$ that uses $x$ is one path from $x$ to the loss.
-- Multiply the slopes along each path. Then add the paths.
-
-We call this the **sum over paths**. A short way to remember it: *a value used twice
-adds its gradients*.
+- So *a value used twice adds its gradients*.
 """
 
 # %% [markdown]
 r"""
-You know one case already. In $L = x \cdot x$, the value $x$ is used twice. Each use
-gets the gradient $x$, the other factor. Their sum is $2x$.
+You know one case already. In $L = x \cdot x$, each use of $x$ gets the gradient $x$,
+the other factor. Their sum is $2x$.
 
-Every derivation in this book follows the same three steps. Write the forward pass for
-one entry. Ask which outputs an input entry reaches, and sum over those paths. Then
-recognize the sum as an array operation.
+Every derivation in this book has three steps. Write the forward pass for one entry. Sum
+over the outputs that an input entry reaches. Then recognize the sum as an array
+operation.
 
 ## The linear layer
 
 A **layer** (層) is one step of a network. The **linear layer** (線形層) is the array form
-of our $xW + b$. A vector is a row. We handle $N$ examples together, one in each row,
-and call them a **batch**. Each has $D$ numbers going in, and $H$ numbers coming out.
+of $xW + b$. We handle a **batch** of $N$ examples, one in each row. Each has $D$
+numbers going in, and $H$ coming out.
 
 | Array | $x$ | $W$ | $b$ | $y = xW + b$ |
 |---|---|---|---|---|
 | Shape | $(N, D)$ | $(D, H)$ | $(H,)$ | $(N, H)$ |
 
-Let $i$ count the rows, $j$ the inputs and $k$ the outputs. One entry of the forward
-pass is
+Let $i$ count the rows, $j$ the inputs and $k$ the outputs:
 
 $$
 y_{ik} = \sum_j x_{ij} W_{jk} + b_k.
 $$
 
-Suppose that the later layers have given us $dy$. Ask where each number is used.
+The later layers give us $dy$. Where is each number used?
 
-- $x_{ij}$ is used in every output $k$ of its own row, with slope $W_{jk}$.
-- $W_{jk}$ is used in output $k$ of every row $i$, with slope $x_{ij}$.
-- $b_k$ is used in output $k$ of every row $i$, with slope 1.
+- $x_{ij}$: in every output $k$ of its own row, with derivative $W_{jk}$.
+- $W_{jk}$: in output $k$ of every row $i$, with derivative $x_{ij}$.
+- $b_k$: in output $k$ of every row $i$, with derivative 1.
 
-Now sum over those paths. We want each sum to look like a matrix product,
-$(AB)_{ik} = \sum_j A_{ij} B_{jk}$, where the summed index is in the middle. To put it
-there we may need the **transpose** $W^\top$, which swaps rows and columns:
-$(W^\top)_{kj} = W_{jk}$.
+Sum over those paths. A matrix product, $(AB)_{ik} = \sum_j A_{ij} B_{jk}$, has the
+summed index in the middle. To put it there we use the **transpose**, which swaps rows
+and columns: $(W^\top)_{kj} = W_{jk}$.
 """
 
 # %% [markdown] slide="The linear layer's backward is two products and a sum"
 r"""
 $$
 \begin{aligned}
-y_{ik} &= \sum_j x_{ij} W_{jk} + b_k && \text{forward: } y = xW + b \\
-dx_{ij} &= \sum_k dy_{ik} \, W_{jk} = \sum_k dy_{ik} \, (W^\top)_{kj}
-&& \text{so } dx = dy \, W^\top \\
-dW_{jk} &= \sum_i dy_{ik} \, x_{ij} = \sum_i (x^\top)_{ji} \, dy_{ik}
-&& \text{so } dW = x^\top dy \\
-db_k &= \sum_i dy_{ik} && \text{so add up the rows of } dy
+dx_{ij} &= \sum_k dy_{ik} \, W_{jk} && \text{sum over outputs} \\
+&= \sum_k dy_{ik} \, (W^\top)_{kj} && \text{so } dx = dy \, W^\top \\
+dW_{jk} &= \sum_i dy_{ik} \, x_{ij} && \text{sum over rows} \\
+&= \sum_i (x^\top)_{ji} \, dy_{ik} && \text{so } dW = x^\top dy \\
+db_k &= \sum_i dy_{ik} && \text{add up the rows of } dy
 \end{aligned}
 $$
 
-Check the shapes. For $dx$ we have $(N, H)$ times $(H, D)$, which is $(N, D)$. For $dW$
-we have $(D, N)$ times $(N, H)$, which is $(D, H)$. If you forget where a transpose
-goes, the shapes will remind you.
+If you forget where a transpose goes, the shapes will remind you: $dW$ is $(D, N)$ times
+$(N, H)$.
 """
 
 # %% [markdown]
 r"""
-Here is a case that you can do in your head. Let $x = (1, 2)$ be the only row, and let
-$dy = (1, 0, -1)$. Then
+For example, with one row $x = (1, 2)$ and $dy = (1, 0, -1)$:
 
 $$
-dW = x^\top dy = \begin{pmatrix} 1 \\ 2 \end{pmatrix}
+dW = \begin{pmatrix} 1 \\ 2 \end{pmatrix}
 \begin{pmatrix} 1 & 0 & -1 \end{pmatrix}
-= \begin{pmatrix} 1 & 0 & -1 \\ 2 & 0 & -2 \end{pmatrix}.
+= \begin{pmatrix} 1 & 0 & -1 \\ 2 & 0 & -2 \end{pmatrix}
 $$
 
-The loss does not care about the middle output, so the middle column is zero. The second
-input is twice the first, so its weights matter twice as much.
+The second input is twice the first, so its weights matter twice as much.
 
 ### The pattern of a layer
-
-Every layer in this book has the same two methods.
 """
 
-# %% slide="Every layer has a forward, a backward, and a cache between them"
+# %% slide="Every layer has a forward, a backward, and a cache between them" tags=["hide-input"]
 show(diagrams.layer())
 
 # %% [markdown]
 r"""
-Three small classes from the library keep things in order. None of them does any
-calculus.
+Every layer has these two methods, and uses three small library classes.
 
 | Class | What it is |
 |---|---|
 | `Parameter` | An array `.value`, and its gradient `.grad`, which starts at zero |
-| `Cache` | Named values that the forward pass saves for the backward pass |
-| `Layer` | The base class. `parameters()` finds every parameter, in inner layers too. `zero_grad()` clears their gradients |
+| `Cache` | Values that the forward pass saves for the backward pass |
+| `Layer` | The base class. `parameters()` finds every parameter, and `zero_grad()` clears their gradients |
 
-The pattern has two rules, and both are there because a layer may be used more than
-once. In chapter 4, one layer is used for every token of a sentence. First, `forward`
-*returns* its cache and stores nothing on the layer, so a second use cannot overwrite
-the first. Second, `backward` *adds* to `.grad`, because a value used twice adds its
-gradients.
+A layer may be used more than once. So `forward` *returns* its cache, where a second use
+cannot overwrite it. And `backward` *adds* to `.grad`.
 """
 
 # %% slide="The linear layer in code"
@@ -282,33 +261,29 @@ class Linear(Layer):
 
 # %% [markdown]
 r"""
-The weights start random, so that the outputs differ from one another and can learn
-different things. An output is a sum of $D$ random terms. Their signs differ, so they
-partly cancel, and the sum grows only like $\sqrt{D}$. We divide by $\sqrt{D}$ to keep
-the outputs about as large as the inputs.
+The weights start random, so that the outputs can learn different things. A sum of $D$
+random terms grows like $\sqrt{D}$, so we divide by that to keep the outputs about as
+large as the inputs.
 
 ## Checking a gradient
 
-A wrong backward pass rarely stops with an error. The network still learns, only worse,
-and you may blame the model for weeks. So we test every backward pass against its own
-forward pass. This is a **gradient check** (勾配確認).
-
-We measure the slope as we did for $W$ above, but now we step to both sides. This is the
-**central difference** (中心差分):
+A wrong backward pass rarely stops with an error. The network just learns worse. So we
+test each one against its own forward pass, in a **gradient check** (勾配確認). We measure
+the derivative by stepping to both sides, the **central difference** (中心差分):
 
 $$
 dx \approx \frac{L(x + \delta) - L(x - \delta)}{2 \delta}
 $$
 
-For an array we do it to one entry at a time. That takes two forward passes for every
-entry, which is far too slow for training. But it is so simple that it is hard to get
-wrong, and that makes it a good test.
+That takes two forward passes for every entry: too slow for training, but hard to get
+wrong.
 
-Then we compare the two gradients, $a$ and $b$. The **norm** $\lVert a \rVert$ of an
-array is its length: the square root of the sum of its squared entries. We use
+Then we compare the two gradients, $a$ and $b$. The **norm** $\lVert a \rVert$ is the
+square root of the sum of the squared entries. Dividing by the norms gives a **relative
+error**, between 0 and 1. We accept anything below $10^{-6}$.
 
 $$
-\text{relative error} = \frac{\lVert a - b \rVert}{\lVert a \rVert + \lVert b \rVert}.
+\text{relative error} = \frac{\lVert a - b \rVert}{\lVert a \rVert + \lVert b \rVert}
 $$
 """
 
@@ -334,14 +309,9 @@ def relative_error(a, b):
 
 # %% [markdown]
 r"""
-We divide by the norms because a difference of 0.001 is tiny for a gradient of 1,000,
-but huge for a gradient of 0.001. The **relative error** lies between 0 and 1. We will
-accept anything below $10^{-6}$.
-
-One piece is missing. A layer gives an array $y$, but the check needs a single number.
-So we invent a loss. Draw a random array $R$ with the shape of $y$, and let
-$L = \sum_{ik} y_{ik} R_{ik}$. The slope of this loss in $y_{ik}$ is $R_{ik}$. So $dy$
-is simply $R$, and the code calls it `dy` from the start.
+A layer gives an array $y$, but the check needs one number. So we invent a loss,
+$L = \sum_{ik} y_{ik} c_{ik}$, with a random array $c$. Its gradient $dy$ is simply $c$,
+so the code calls it `dy`.
 """
 
 
@@ -370,21 +340,19 @@ check(Linear(3, 5, rng), x)
 
 # %% [markdown]
 r"""
-The errors are far below the limit. You have written a backward pass, and tested it. We
-chose $N$, $D$ and $H$ all different, so that a missing transpose could not hide.
+The errors are far below the limit. We chose $N$, $D$ and $H$ all different, so that a
+missing transpose could not hide.
 
 ## Entry by entry: tanh
 
-Two linear layers, one after the other, can do no more than one, because
-$(x W_1) W_2 = x (W_1 W_2)$. We need something curved between them, an **activation
-function** (活性化関数). Ours is
+Two linear layers can do no more than one, because $(x W_1) W_2 = x (W_1 W_2)$. We need
+something curved between them, an **activation function** (活性化関数):
 
 $$
-y = \tanh x = \frac{e^x - e^{-x}}{e^x + e^{-x}}.
+y = \tanh x = \frac{e^x - e^{-x}}{e^x + e^{-x}}
 $$
 
-The derivative of the numerator is the denominator, and the derivative of the
-denominator is the numerator. So
+The numerator and the denominator are each other's derivatives. So
 
 $$
 \begin{aligned}
@@ -395,16 +363,16 @@ $$
 \end{aligned}
 $$
 
-On an array, tanh acts on each entry alone. So $x_{ij}$ has only one path, to $y_{ij}$,
-and there is nothing to sum. With $\odot$ for the product entry by entry,
+On an array, each entry has only one path, so there is nothing to sum. With $\odot$ for
+the product entry by entry,
 
 $$
 dx = dy \odot (1 - y^2).
 $$
 
-Every function that acts entry by entry has this form: multiply $dy$ by the slope. Note
-that where $y$ is near $1$ or $-1$, the slope is near zero, and almost no gradient gets
-through. That will matter in chapter 4.
+Every function that acts entry by entry has this form: multiply $dy$ by the derivative.
+Where $y$ is near $1$ or $-1$, almost no gradient gets through. That will matter in
+chapter 4.
 """
 
 
@@ -424,27 +392,25 @@ check(Tanh(), x)
 r"""
 ## From ids to vectors: the embedding
 
-We cannot feed an id to a linear layer, because an id is only a name. So we keep a table
-$W$ of shape $(V, E)$, with one row of $E$ numbers for each token. That row is the
-token's **embedding** (埋め込み), and it is learned like any other parameter. The forward
-pass looks up rows. If example $i$ has the id $w_i$, then
+An id is only a name, so we cannot feed it to a linear layer. We keep a table $W$ of
+shape $(V, E)$, with a learned row for each token, its **embedding** (埋め込み). If example
+$i$ has the id $w_i$, the forward pass looks up
 
 $$
 x_{ij} = W_{w_i, j}.
 $$
 
-Where is row $v$ of the table used? It is copied, with slope 1, into every example whose
-id is $v$. The sum over paths gives
+Row $v$ is copied, with derivative 1, into every example whose id is $v$. The sum over
+paths gives
 
 $$
 dW_{vj} = \sum_{i \text{ with } w_i = v} dx_{ij}.
 $$
 
-A token that occurs twice in the batch gets two gradients, added. A token that does not
-occur gets zero. The ids themselves have no gradient, since an id cannot move a little.
+The ids have no gradient, since an id cannot move a little.
 
-NumPy has a trap here. `grad[ids] += dx` looks right, but it counts a repeated id only
-once. `np.add.at` counts every one.
+NumPy has a trap here. `grad[ids] += dx` counts a repeated id only once. `np.add.at`
+counts every one.
 """
 
 # %%
@@ -452,8 +418,9 @@ ids = np.array([2, 0, 2])
 wrong, right = np.zeros(4), np.zeros(4)
 wrong[ids] += 1
 np.add.at(right, ids, 1)
-print("+=       ", wrong)
-print("np.add.at", right)
+print("+= gives", wrong, "and np.add.at gives", right)
+
+# %% tags=["hide-cell"]
 assert wrong[2] == 1 and right[2] == 2
 
 
@@ -475,39 +442,36 @@ check(Embedding(4, 5, rng), ids)  # an id repeats, on purpose
 r"""
 ## From scores to probabilities: softmax
 
-At the other end of the network we need $V$ probabilities. A linear layer can give $V$
-scores, called **logits** (ロジット), but they may be negative, and they do not add up to 1.
-**Softmax** (ソフトマックス) mends both faults. Each row is handled alone, so we look at
-one row of logits, $a$:
+A linear layer can give $V$ scores, called **logits** (ロジット). **Softmax** (ソフトマックス)
+makes them positive, and makes them add up to 1. For one row of logits, $a$:
 
 $$
-p_k = \frac{e^{a_k}}{s}, \qquad s = \sum_j e^{a_j}.
+\begin{aligned}
+s &= \sum_j e^{a_j} \\
+p_k &= e^{a_k} / s
+\end{aligned}
 $$
 
-For example, $a = (2, 1, 0)$ gives the exponentials $(7.39, 2.72, 1)$, their sum
-$s = 11.11$, and $p = (0.665, 0.245, 0.090)$.
-
-Adding the same number to every logit multiplies the numerator and the denominator by
-the same factor, so $p$ does not change. The code uses this. It subtracts the largest
-logit first, because $e^{1000}$ is too large for a computer.
+For example, $a = (2, 1, 0)$ gives $p = (0.665, 0.245, 0.090)$. Adding one number to
+every logit multiplies $e^{a_k}$ and $s$ alike, so $p$ does not change. The code
+subtracts the largest logit, because $e^{1000}$ is too large for a computer.
 
 ### Its backward pass
 
-Softmax does not act entry by entry. Each logit is part of $s$, so it moves *every*
-probability. We need the slope of each $p_k$ in each $a_j$. This table of slopes is
-called the **Jacobian** (ヤコビ行列). It is easiest to find from $\log p_k = a_k - \log s$.
-We write $\mathbf{1}_{k=j}$ for the number that is 1 if $k = j$ and 0 if not. It is the
-slope of $a_k$ in $a_j$.
+Each logit is part of $s$, so it moves *every* probability. We need the table of all the
+derivatives $\partial p_k / \partial a_j$, the **Jacobian** (ヤコビ行列). Write
+$\mathbf{1}_{k=j}$ for $\partial a_k / \partial a_j$, which is 1 if $k = j$ and 0 if
+not. It is easiest to start from $\log p_k$.
 """
 
 # %% [markdown] slide="Softmax: each logit moves every probability"
 r"""
 $$
 \begin{aligned}
-\log p_k &= a_k - \log s, \quad s = \textstyle \sum_j e^{a_j} && \text{forward} \\
+\log p_k &= a_k - \log s && \text{the log of } e^{a_k} / s \\
 \frac{\partial \log p_k}{\partial a_j}
 &= \mathbf{1}_{k=j} - \frac{1}{s} \frac{\partial s}{\partial a_j}
-&& \text{the slope of a log} \\
+&& \text{the derivative of a log} \\
 &= \mathbf{1}_{k=j} - \frac{e^{a_j}}{s} && \text{one term of } s \text{ has } a_j \\
 &= \mathbf{1}_{k=j} - p_j && \text{the definition of } p_j \\
 \frac{\partial p_k}{\partial a_j}
@@ -516,8 +480,8 @@ $$
 \end{aligned}
 $$
 
-Raising a logit raises its own probability, and lowers all the others. Let us measure
-the Jacobian of our example, and compare.
+Raising a logit raises its own probability, and lowers all the others. We measure the
+Jacobian of our example, and compare.
 """
 
 
@@ -529,28 +493,26 @@ def softmax(a):
 
 a = np.array([2.0, 1.0, 0.0])
 p = softmax(a)
-jacobian = np.diag(p) - np.outer(p, p)  # row k holds the slopes of p[k]
+jacobian = np.diag(p) - np.outer(p, p)  # row k holds the derivatives of p[k]
 measured = [numerical_gradient(lambda k=k: softmax(a)[k], a) for k in range(3)]
-
-print(p, jacobian, sep="\n\n")
 assert np.allclose(jacobian, measured) and np.allclose(softmax(a + 1000), p)
+jacobian
 
 # %% [markdown] slide="Softmax's backward never needs to build the Jacobian"
 r"""
-With thousands of tokens, a $V \times V$ table for every row would be very large. But
-when we sum over the paths, it disappears.
+A $V \times V$ table for every row would be very large. But when we sum over the paths,
+it disappears.
 
 $$
 \begin{aligned}
 da_j &= \sum_k dp_k \cdot p_k (\mathbf{1}_{k=j} - p_j) && \text{sum over paths} \\
 &= \sum_k dp_k \, p_k \mathbf{1}_{k=j} - \sum_k dp_k \, p_k \, p_j && \text{multiply out} \\
-&= dp_j \, p_j - p_j \sum_k dp_k \, p_k && \text{the first sum keeps only } k = j \\
+&= dp_j \, p_j - p_j \sum_k dp_k \, p_k && \text{only } k = j \text{ remains} \\
 &= p_j \left( dp_j - \sum_k p_k \, dp_k \right) && \text{take out } p_j
 \end{aligned}
 $$
 
-The last sum is an average of $dp$, with the weights $p$. So we subtract that average
-from $dp$, and multiply by $p$.
+The last sum is an average of $dp$, with the weights $p$.
 """
 
 
@@ -571,14 +533,12 @@ check(Softmax(), x)
 r"""
 ### Softmax with cross-entropy
 
-Call the token that really came next the **target**, and let its id be $w$. The loss of
-this row is its surprise, $\mathrm{nll} = -\log p_w$. (We use the name nll both for one
-token's surprise and for the average.) This is often called the **cross-entropy loss**,
-because its average over the data estimates the cross-entropy of chapter 1.
+The token that really came next is the **target**, with the id $w$. A row's loss is the
+target's surprisal, $\mathrm{nll} = -\log p_w$. It is called the **cross-entropy loss**,
+because its average estimates the cross-entropy of chapter 1.
 
-It is best to treat softmax and this loss as one layer. We already have the slope of
-$\log p_k$, so the work is nearly done. As always, a gradient arrives from the later
-steps. Here it is one number for each row, $d\mathrm{nll}$.
+We treat softmax and this loss as one layer. The gradient that arrives is one number for
+each row, $d\mathrm{nll}$.
 """
 
 # %% [markdown] slide="The gradient of the logits is the prediction minus the truth"
@@ -588,24 +548,23 @@ $$
 da_j &= d\mathrm{nll} \cdot \frac{\partial (-\log p_w)}{\partial a_j}
 && \text{chain rule, one path} \\
 &= d\mathrm{nll} \cdot (p_j - \mathbf{1}_{w=j})
-&& \text{the slope of } \log p_k \text{, with } k = w \\
+&& \text{as above, with } k = w \\
 da &= d\mathrm{nll} \cdot (p - \mathrm{onehot}(w)) && \text{all } j \text{ together}
 \end{aligned}
 $$
 
 - $\mathrm{onehot}(w)$ is the **one-hot** row: 1 at the target $w$, and 0 elsewhere.
-- So the gradient of the logits $a$ is the prediction $p$ minus the truth.
+- So the gradient is the prediction minus the truth.
 """
 
 # %% [markdown]
 r"""
-In our example, let the middle token be the target, and let $d\mathrm{nll} = 1$. The
-loss is $-\log 0.245 = 1.41$, and the gradient is $(0.665, -0.755, 0.090)$. To lower the
-loss we move against it. So we raise the target's logit, and lower each of the others in
-proportion to its probability.
+In our example, with the middle token as the target, the nll is 1.41 and $da$ is
+$(0.665, -0.755, 0.090)$. A step against it raises the target's logit, and lowers the
+others.
 
-The joined layer is also safer. If $p_w$ is so small that it rounds to 0, its logarithm
-is $-\infty$. But $\log p_w = a_w - \log s$ can be computed without ever forming $p_w$.
+The joined layer is also safer. $p_w$ may round to 0, but $\log p_w = a_w - \log s$
+never needs it.
 """
 
 
@@ -624,26 +583,27 @@ class SoftmaxCrossEntropy(Layer):
 
 
 # %%
+targets = np.array([1, 0, 2, 2])
+check(SoftmaxCrossEntropy(), x, targets)
+
+# %% tags=["hide-cell"]
 layer = SoftmaxCrossEntropy()
 nll, cache = layer.forward(np.array([[2.0, 1.0, 0.0]]), np.array([1]))  # our example
 da = layer.backward(np.ones(1), cache)
 assert np.allclose(nll, 1.408, atol=1e-3)
 assert np.allclose(da, [[0.665, -0.755, 0.090]], atol=1e-3)
 
-targets = np.array([1, 0, 2, 2])
-check(layer, x, targets)
-
 # %% [markdown]
 r"""
 ## Yours and the library's
 
-The library has the same five layers. We give each pair the same parameters and the same
-input, and compare the outputs and all the gradients. From the next chapter on, we
-import the library's. `show_source` prints the library's `Linear`, for you to compare.
+The library has the same five layers, and the folded cell checks that they agree with
+yours. Here is its `Linear`. `as_rows` leaves a matrix as it is, and turns any extra
+axes into rows.
 """
 
 
-# %%
+# %% tags=["hide-input"]
 def run(layer, *inputs):
     """Every array that one forward and backward pass gives."""
     layer.zero_grad()
@@ -653,7 +613,7 @@ def run(layer, *inputs):
     return [y, *grads] if dx is None else [y, *grads, dx]
 
 
-for yours, theirs, inputs in [
+for mine, theirs, inputs in [
     (Linear(3, 5, rng), layers.Linear(3, 5, rng), [x]),
     (Tanh(), layers.Tanh(), [x]),
     (Embedding(4, 5, rng), layers.Embedding(4, 5, rng), [ids]),
@@ -661,33 +621,29 @@ for yours, theirs, inputs in [
     (SoftmaxCrossEntropy(), layers.SoftmaxCrossEntropy(), [x, targets]),
 ]:
     for name, parameter in theirs.parameters().items():
-        yours.parameters()[name].value[...] = parameter.value
-    for one, other in zip(run(yours, *inputs), run(theirs, *inputs), strict=True):
+        mine.parameters()[name].value[...] = parameter.value
+    for one, other in zip(run(mine, *inputs), run(theirs, *inputs), strict=True):
         assert np.allclose(one, other, atol=1e-6)
 
 show_source(layers.Linear)
 
 # %% [markdown]
 r"""
-`as_rows` leaves a matrix as it is. If $x$ has more axes, it makes them all rows.
-
 ## A whole network
 
-Now we join the layers into a model that predicts a token from the one before it. It has
-one extra part, a *shortcut* that adds the embedding $x$ to the output of tanh.
-Shortcuts are common, and the decoder of chapter 6 has one. Here it lets us practise a
-value that is used twice.
+Now we join the layers, to predict a token from the one before it. We also add the
+embedding $x$ to the output of tanh. Such a path around a layer is a **skip connection**
+(スキップ接続).
 """
 
-# %% slide="A network's backward calls its layers in reverse order"
+# %% slide="A network's backward calls its layers in reverse order" tags=["hide-input"]
 show(diagrams.network())
 
 # %% [markdown]
 r"""
-The backward pass needs no new calculus. Read the forward pass from its last line to its
-first, and call `backward` for each `forward`. Only the line $y = h + x$ needs thought.
-Its slope is 1 in both $h$ and $x$, so both receive $dy$. And $x$ receives a second
-gradient, through the linear layer. We add the two.
+Read the forward pass from its last line to its first, and call `backward` for each
+`forward`. In $y = h + x$ both derivatives are 1, so both inputs receive $dy$. $x$ also
+receives a gradient through the linear layer, and we add the two.
 """
 
 
@@ -703,7 +659,7 @@ class Network(Layer):
         x, cache.embedding = self.embedding.forward(ids)  # (N, E)
         a, cache.hidden = self.hidden.forward(x)
         h, cache.tanh = self.tanh.forward(a)
-        y = h + x  # the shortcut
+        y = h + x  # the skip connection
         logits, cache.output = self.output.forward(y)  # (N, V)
         nll, cache.loss = self.loss.forward(logits, targets)  # (N,)
         return nll, cache
@@ -718,38 +674,31 @@ class Network(Layer):
 
 # %% [markdown]
 r"""
-We check it on our two turns. Each token is the input for the token that follows it.
-"""
-
-# %%
-question, answer = data.encode("do you like parakeets ?"), data.encode("yes .")
-tokens = np.array([START, *question, END, *answer, END])
-previous, following = tokens[:-1], tokens[1:]
-
-network = Network(V, 4, rng)
-check(network, previous, following)
-
-# %% [markdown]
-r"""
 ### The library's check
 
-From now on we use `check_gradients`. It is your `check` with more care. It works on a
-copy, so your layer is not changed. It checks every input that holds real numbers. It
-moves the parameters at random first, because a bias of zero can hide a mistake. And it
-starts with gradients that are not zero, to see that your `backward` adds to them.
+From now on we use `check_gradients`, a more careful `check`. It works on a copy, and
+moves its parameters at random, because a bias of zero can hide a mistake. It starts
+with gradients that are not zero, to see that `backward` adds to them.
+
+We check the network on our two turns. Each token is the input for the one after it.
 """
 
 # %%
 from minivhred.gradcheck import check_gradients
 
+question, answer = data.encode("do you like parakeets ?"), data.encode("yes .")
+tokens = np.array([START, *question, END, *answer, END])
+previous, following = tokens[:-1], tokens[1:]
+
+network = Network(V, 4, rng)
 report = check_gradients(network, previous, following)
 assert report.passed
 report
 
 # %% [markdown]
 r"""
-A test is worth something only if it can fail. Let us make the commonest mistake, and
-forget the second path.
+A test must be able to fail. Let us make the commonest mistake, and forget the second
+path.
 """
 
 
@@ -764,32 +713,33 @@ class Forgetful(Network):
 
 
 report = check_gradients(Forgetful(V, 4, rng), previous, following)
+report
+
+# %% tags=["hide-cell"]
 errors = [comparison.error for comparison in report.comparisons]
 assert errors[0] > 0.1 and max(errors[1:]) < 1e-6  # only the embedding is wrong
-report
 
 # %% [markdown]
 r"""
-The report also tells you where to look. Its pictures show the wrong gradient, the
-measured one and their difference, with one row for each token. A mistake spoils every
-gradient that is computed *from* it, and no other. The hidden layer is right and the
-embedding is wrong, so the mistake lies between them.
+The pictures show the wrong gradient, the measured one and their difference, with a row
+for each token. The report also tells you where to look. A mistake spoils every gradient
+that is computed *from* it, and no other. The hidden layer is right and the embedding is
+wrong, so the mistake lies between them.
 
 ## Experiment: how small should the step be?
 
-A computer keeps only so many digits of a number. The type `float64` keeps about 16. The
-type `float32` keeps about 7, but it takes half the memory and is faster, so the library
-trains with it. A layer's method `to` changes the type of its parameters.
+The type `float64` keeps about 16 digits. `float32` keeps about 7, but it is smaller and
+faster, so the library trains with it.
 """
 
 # %% [markdown] slide="Predict first: is a smaller step always better?"
 r"""
 **Predict first.** A derivative is the limit as the step goes to zero. We check one
 correct gradient with steps from $10^{-1}$ down to $10^{-13}$. Does the error keep
-falling? And can a check in `float32` get below our limit of $10^{-6}$?
+falling? And can `float32` get below our limit?
 """
 
-# %%
+# %% tags=["hide-cell"]
 from copy import deepcopy
 
 steps = 10.0 ** np.arange(-13, -0.9, 0.5)
@@ -811,7 +761,7 @@ def errors_by_step(dtype):
 errors64, dW64 = errors_by_step(np.float64)
 errors32, dW32 = errors_by_step(np.float32)
 
-# %% slide="Too large a step measures the curve; too small a step measures rounding"
+# %% slide="Too large a step measures the curve; too small a step measures rounding" tags=["hide-input"]
 figure = new_figure(size=(7.0, 4.0))
 panel = figure.axes[0]
 panel.loglog(steps, errors32, "s--", color=ORANGE, label="float32")
@@ -822,7 +772,7 @@ panel.set(xlabel="step δ", ylabel="relative error")
 panel.legend(loc="lower left")
 show(figure, "Both errors fall, then rise. Only float64 goes below the limit.")
 
-# %%
+# %% tags=["hide-input"]
 print(f"float64: {errors64.min():.0e} at the step {steps[errors64.argmin()]:.0e}")
 print(f"float32: {errors32.min():.0e} at the step {steps[errors32.argmin()]:.0e}")
 assert errors64.min() < 1e-9 and 1e-7 < steps[errors64.argmin()] < 1e-3
@@ -830,51 +780,40 @@ assert errors64[0] > 1e-6 and errors64[-1] > 1e-6
 assert 80 < errors64[-3] / errors64[-5] < 120  # from the step 0.001 to 0.01
 assert errors32.min() > 1e-6 and errors32[0] == 1
 assert relative_error(dW32, dW64) < 1e-6  # the backward pass itself is accurate
+print(f"The two backward passes differ by {relative_error(dW32, dW64):.0e}")
 
 # %% [markdown]
 r"""
-Each curve has a lowest point, because there are two kinds of error. One grows with the
-step, and the other grows as the step shrinks.
-
-**On the right, the step is too large.** The loss is curved, and we measure it as if it
-were straight. Taylor's formula tells us the size of this error. Write $L'$, $L''$ and
-$L'''$ for the first three derivatives at $x$.
+**On the right, the step is too large.** We measure a curved loss as if it were
+straight. Write $L'$, $L''$ and $L'''$ for its first three derivatives at $x$.
 
 $$
 \begin{aligned}
-L(x + \delta) &\approx L + \delta L' + \frac{\delta^2}{2} L'' + \frac{\delta^3}{6} L'''
+& L(x \pm \delta) \\
+&\approx L \pm \delta L' + \frac{\delta^2}{2} L'' \pm \frac{\delta^3}{6} L'''
 && \text{Taylor's formula} \\
-L(x - \delta) &\approx L - \delta L' + \frac{\delta^2}{2} L'' - \frac{\delta^3}{6} L'''
-&& \text{the same, with } -\delta \\
-\frac{L(x + \delta) - L(x - \delta)}{2 \delta} &\approx L' + \frac{\delta^2}{6} L'''
-&& \text{subtract, and divide}
+& \frac{L(x + \delta) - L(x - \delta)}{2 \delta} \\
+&\approx L' + \frac{\delta^2}{6} L''' && \text{subtract, and divide}
 \end{aligned}
 $$
 
-The $L''$ terms cancel, and that is why we step to both sides. What remains grows like
-$\delta^2$. A step ten times smaller gives an error a hundred times smaller.
+The $L''$ terms cancel, which is why we step to both sides. What remains grows like
+$\delta^2$.
 
 **On the left, the step is too small.** The two losses are almost equal, so their
-leading digits cancel, and what is left is mostly **rounding error** (丸め誤差). Then we
-divide it by the tiny $2 \delta$. In `float64` this error is roughly
-$10^{-16} / \delta$. In `float32` it is roughly $10^{-7} / \delta$, until the step is
-too small to change the loss at all. Then the measured gradient is 0, and the relative
-error is 1.
+difference is mostly **rounding error** (丸め誤差). Divided by the step, it is roughly
+$10^{-16} / \delta$ in `float64`, and $10^{-7} / \delta$ in `float32`.
 
-The best step is near the place where the two errors are equal. For `float64`,
+The best step makes the two errors about equal. For `float64`,
 $\delta^2 = 10^{-16} / \delta$ gives a step near $10^{-5}$, and an error near
-$10^{-10}$. For `float32` the same reasoning gives an error of $10^{-5}$ to $10^{-4}$.
-No step passes.
-
-The fault is in the measurement, and not in the backward pass: the last assertion shows
-that `dW32` is accurate. So **train in `float32`, and check in `float64`**.
-`check_gradients` makes its copy in `float64` for you.
+$10^{-10}$. For `float32`, no step passes. The fault is in the measurement: the two
+backward passes agree. So **train in `float32`, and check in `float64`**, as
+`check_gradients` does.
 
 ## What the gradient is for
 
-Let us use our gradient. The loss is the mean of the $N$ surprises, so each
-$d\mathrm{nll}$ is $1/N$. We move every parameter a little way *against* its gradient,
-and repeat.
+The loss is the mean of $N$ surprisals, so each $d\mathrm{nll}$ is $1/N$. We move every
+parameter a little way *against* its gradient, and repeat.
 """
 
 # %%
@@ -888,6 +827,7 @@ for _ in range(100):
         parameter.value -= 0.3 * parameter.grad
     losses.append(nll.mean())
 
+# %% tags=["hide-input"]
 figure = new_figure(size=(5.6, 2.8))
 figure.axes[0].plot(losses, color=GREEN)
 figure.axes[0].set(xlabel="step", ylabel="nll of our two turns", ylim=(0, None))
@@ -896,29 +836,21 @@ assert losses[0] > 3.5 and losses[-1] < 0.1
 
 # %% [markdown]
 r"""
-The loss starts near $\log V \approx 4$, the score of an even guess among all $V$
-tokens, and falls almost to zero. But something is wrong. It is now *below* the floor of
-chapter 1. That is possible only because we score the same two turns that we trained on.
-The network has memorized them, and it now believes that every conversation is about
-parakeets.
-
-The [next chapter](03_training.ipynb) trains properly: on many dialogues, with better
-steps, and with an honest score.
+The loss starts near $\log V \approx 4$, the score of an even guess, and ends *below*
+the floor of chapter 1. That is possible only because we score the two turns that we
+trained on. The network has memorized them. The [next chapter](03_training.ipynb) trains
+properly.
 
 ## Summary
 
 - $dx$ is $\partial L / \partial x$, and has the shape of $x$.
-- Multiply slopes along a path, and add over paths. A value used twice adds its
-  gradients.
-- For $y = xW + b$: $dx = dy \, W^\top$, $dW = x^\top dy$, and $db$ is the sum of the rows
-  of $dy$.
-- A function that acts entry by entry multiplies $dy$ by its slope. An embedding adds
-  each gradient into the row that it looked up.
+- Multiply derivatives along a path, and add over paths.
+- For $y = xW + b$: $dx = dy \, W^\top$, $dW = x^\top dy$, and $db$ sums the rows of $dy$.
+- An embedding adds each gradient into the row that it looked up.
 - Softmax with cross-entropy has the gradient $p - \mathrm{onehot}$.
 - Check every backward pass with central differences, in `float64`.
 
-[Appendix A](appendix_matrix_calculus.ipynb) has these rules, and a few more, in one
-table.
+[Appendix A](appendix_matrix_calculus.ipynb) has these rules in one table.
 
 ## Exercises
 
@@ -927,11 +859,14 @@ same shape. What must the cache hold?
 
 <details><summary>Answer</summary>
 
-One entry is $y_{ij} = a_{ij} b_{ij}$. So $a_{ij}$ has one path, with slope $b_{ij}$,
-and $da_{ij} = dy_{ij} \, b_{ij}$. The same holds with $a$ and $b$ exchanged:
+One entry is $y_{ij} = a_{ij} b_{ij}$. So $a_{ij}$ has one path, with derivative
+$b_{ij}$, and $da_{ij} = dy_{ij} \, b_{ij}$. The same holds with $a$ and $b$ exchanged:
 
 $$
-da = dy \odot b, \qquad db = dy \odot a.
+\begin{aligned}
+da &= dy \odot b \\
+db &= dy \odot a
+\end{aligned}
 $$
 
 The cache must hold both inputs. The gates of chapter 5 are built on this rule.
@@ -947,7 +882,10 @@ The loss uses only $p_w$, so $dp_w = -1 / p_w$, and every other $dp_k$ is 0. The
 weighted average is then $\sum_k p_k \, dp_k = p_w \cdot (-1 / p_w) = -1$. So
 
 $$
-da_j = p_j (dp_j + 1) = p_j \, dp_j + p_j = -\mathbf{1}_{w=j} + p_j.
+\begin{aligned}
+da_j &= p_j (dp_j + 1) = p_j \, dp_j + p_j \\
+&= -\mathbf{1}_{w=j} + p_j
+\end{aligned}
 $$
 
 The division by $p_w$ cancels on paper. In a computer it would fail when $p_w$ rounds to
@@ -999,11 +937,13 @@ by entry, and test it with `check`.
 
 **7. Ablate.** Change `numerical_gradient` to step to one side only:
 $(L(x + \delta) - L(x)) / \delta$. Use Taylor's formula to predict how the error grows
-with the step, and find the best step. Then run the experiment's first two cells again.
-(The assertions after them are for the central difference, and will fail.)
+with the step, and find the best step. Then run the experiment's first two folded cells
+again. (The assertions after them are for the central difference, and will fail.)
 
 The graded tasks for this chapter are the files `exercises/ch02_*.py`. The
-[front page](README.md) says how to check them.
+[front page](README.md) says how to check them. Once `ch02_linear_backward.py` and
+`ch02_embedding_bug.py` pass, later chapters build their models from your `Linear` and
+`Embedding`.
 
 ## Further reading
 

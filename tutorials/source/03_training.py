@@ -3,13 +3,11 @@ r"""
 # 3. Training
 
 A gradient tells us which way to move. It does not tell us how far to go, which examples
-to look at, or when to stop. **Training** (学習) is the whole process of improving the
-parameters, and it needs all those choices. In this chapter you make each of them, and
-train your first neural language model. Every later model in the book is trained by the
-same loop.
+to look at, or when to stop. **Training** (学習) needs all those choices. Here you make
+them, in the loop that trains every later model.
 
-**You will build:** a model that predicts the next token from a window, a training loop
-with minibatches, the SGD and Adam optimizers, early stopping and dropout.
+**You will build:** a neural language model, a training loop, SGD, Adam, early stopping
+and dropout.
 
 **You need:** the nll and its floors from
 [chapter 1](01_dialogue_as_probability.ipynb), and the layers of
@@ -27,8 +25,9 @@ from minivhred import layers, training
 from minivhred.course.diagrams import learning as diagrams
 from minivhred.course.notebook import set_up, show, show_table
 from minivhred.course.toy_data import ToyData
+from minivhred.course.your_parts import yours
 from minivhred.gradcheck import check_gradients
-from minivhred.layers import Cache, Chain, Embedding, Layer, Linear, Parameter, Tanh
+from minivhred.layers import Cache, Chain, Layer, Parameter, Tanh
 from minivhred.plots import BLUE, GREEN, GREY, ORANGE, new_figure
 from minivhred.symbols import END, START
 
@@ -38,10 +37,18 @@ rng = np.random.default_rng(SEED)
 
 # %% [markdown]
 r"""
+From here on, the models are built from your own parts. `yours` gives your class if its
+file in `exercises` passes its check, and otherwise the library's.
+"""
+
+# %%
+Linear, Embedding = yours("Linear", "Embedding")
+
+# %% [markdown]
+r"""
 ## Memorizing is not learning
 
-As in chapter 1, an **example** is a window of $k$ tokens and the target that follows
-it. This time we put the examples in two arrays, with one row for each.
+An **example** is a window of $k$ tokens and the target that follows it.
 """
 
 
@@ -61,12 +68,11 @@ history = [data.encode("do you like parakeets ?"), data.encode("yes .")]
 
 # %% [markdown]
 r"""
-Chapter 2 ended by training on these two turns. Let us do that again, and this time also
-score dialogues that the model has not seen. The library's `Chain` saves us some
-writing. Its `forward` runs layers in order, and its `backward` runs them in reverse.
+Chapter 2 ended by training on these two turns. We do that again, and also score other
+dialogues.
 """
 
-# %%
+# %% tags=["hide-cell"]
 network = Chain(Embedding(V, 8, rng), Linear(8, 8, rng), Tanh(), Linear(8, V, rng))
 loss = layers.SoftmaxCrossEntropy()
 
@@ -81,7 +87,7 @@ for _ in range(200):
         parameter.value -= 0.3 * parameter.grad
 
 
-# %% slide="Nearly perfect on what it has seen, and useless on the rest"
+# %% slide="Nearly perfect on what it has seen, and useless on the rest" tags=["hide-input"]
 def nll_on(dialogues):
     windows, targets = examples(dialogues, k=1)
     logits, _ = network.forward(windows.ravel())
@@ -95,37 +101,35 @@ assert on_seen < 0.1 and on_unseen > 0.9 * np.log(V)
 
 # %% [markdown]
 r"""
-On new dialogues it is about as bad as a model that knows nothing. What we want is
-**generalization** (汎化): a good score on data that the model has not seen. For that we
-need many more examples. We will also let the model read more than one token.
+On new dialogues it is about as bad as an even guess. We want **generalization** (汎化):
+a good score on unseen data. For that we need many more examples.
 
 ## A model with a window
 
-To read $k$ tokens, we embed each one, and join the $k$ rows end to end. We write a join
-as $[x_1; x_2]$. It keeps the order of the tokens, which a sum would lose. The joined
-row goes through a linear layer and tanh, and gives $H$ numbers, $h$. They are called a
-**hidden layer** (隠れ層), because the data does not say what they should be. A second
-linear layer turns them into logits.
+To read $k$ tokens, we embed each one, and join the rows end to end, written
+$[x_1; x_2]$. A join keeps the order, which a sum would lose. A linear layer and tanh
+then give $H$ numbers, $h$. They are a **hidden layer** (隠れ層), because the data does not
+say what they should be. A second linear layer gives the logits.
 """
 
-# %% slide="The window model joins the embeddings of the last k tokens"
+# %% slide="The window model joins the embeddings of the last k tokens" tags=["hide-input"]
 show(diagrams.window_model())
 
 # %% [markdown]
 r"""
-All $k$ places use the same embedding table. So what the model learns about "parakeets"
-in one place helps in the others.
-
-The join is the only new operation. It moves numbers, and does no arithmetic. Each input
-entry becomes exactly one output entry, so it has one path, with slope 1. The backward
-pass therefore cuts the gradient at the places where the forward pass joined:
+All $k$ places share one embedding table. The join is the only new operation. Each input
+entry becomes one output entry, with derivative 1. So the backward pass cuts the
+gradient where the forward pass joined:
 
 $$
-x = [x_1; x_2] \quad \text{gives} \quad [dx_1; dx_2] = dx.
+\begin{aligned}
+x &= [x_1; x_2] && \text{forward} \\
+[dx_1; dx_2] &= dx && \text{backward}
+\end{aligned}
 $$
 
-In the code, we look up all $Nk$ ids at once, window after window. Rows that belong
-together are then neighbours, and both directions are just a `reshape`.
+We look up all $Nk$ ids at once, window after window, so both directions are just a
+`reshape`.
 """
 
 
@@ -142,13 +146,15 @@ class Join(Layer):
 
 
 x = np.array([[1, 2], [3, 4], [5, 6], [7, 8]])  # two windows of two tokens
-assert (Join(2).forward(x)[0] == np.hstack([x[0::2], x[1::2]])).all()
 Join(2).forward(x)[0]
+
+# %% tags=["hide-cell"]
+assert (Join(2).forward(x)[0] == np.hstack([x[0::2], x[1::2]])).all()
 
 # %% [markdown]
 r"""
-Here is the whole model. Its `reader` goes from the ids to $h$. The method `noise` does
-nothing yet. We will need it for dropout, at the end of the chapter.
+The library's `Chain` runs layers in order, and its `backward` runs them in reverse. The
+method `noise` is for dropout, later.
 """
 
 
@@ -179,8 +185,8 @@ class WindowModel(Layer):
 
 # %% [markdown]
 r"""
-Check the gradient before you train. A tiny model is enough, since it runs the same
-code. A `Chain` numbers its layers from 0, so `layers.0` is the embedding.
+Check the gradient before you train. A tiny model is enough. `layers.0` is the chain's
+first layer, the embedding.
 """
 
 # %%
@@ -192,22 +198,19 @@ report
 r"""
 ## Minibatches
 
-We take 2,000 dialogues for training. That is more than 40,000 examples. The loss is
-their mean surprise, so its gradient is the mean of their gradients. To compute all of
-those for a single step would be slow, and also wasteful, because many examples say the
-same thing.
-
-To learn a country's opinion, you ask a random sample of its people. We do the same. At
-each step we take $N$ examples at random, a **minibatch** (ミニバッチ), and use their mean:
+Our 2,000 training dialogues have more than 40,000 examples. To use them all for every
+step would be slow. So each step takes $N$ examples at random, a **minibatch** (ミニバッチ),
+and uses their mean surprisal:
 
 $$
-L = \frac{1}{N} \sum_{i=1}^{N} \mathrm{nll}_i,
-\qquad d\mathrm{nll}_i = \frac{1}{N}.
+\begin{aligned}
+L &= \frac{1}{N} \sum_{i=1}^{N} \mathrm{nll}_i \\
+d\mathrm{nll}_i &= 1 / N
+\end{aligned}
 $$
 
-Every example is equally likely to be chosen, so the minibatch's gradient is right on
-average. Any one minibatch has an error. Let us measure it, for the weights of the
-output layer.
+Every example is equally likely to be chosen, so this gradient is right on average. The
+table shows how far one minibatch is from the exact gradient of the output weights.
 """
 
 
@@ -219,13 +222,15 @@ def compute_gradient(model, windows, targets, **noise):
 
 
 toy_train, toy_valid = examples(data.train[:2000], 4), examples(data.valid[:200], 4)
+
+
+# %% tags=["hide-input"]
 windows, targets = toy_train
 model = WindowModel(V, k=4)
 compute_gradient(model, windows, targets)
 exact = model.output.W.grad.copy()  # from all the examples
 
 
-# %%
 def minibatch_error(N):
     rows = rng.integers(len(targets), size=N)
     compute_gradient(model, windows[rows], targets[rows])
@@ -239,14 +244,12 @@ assert 1.7 < errors[16] / errors[64] < 2.3 and 1.7 < errors[64] / errors[256] < 
 
 # %% [markdown]
 r"""
-The error is large: with 64 examples it is about as long as the gradient itself. But
-four times the work only halves it. As with any mean of independent samples, it falls as
-$1 / \sqrt{N}$. So it is usually better to take many rough steps than a few exact ones.
-The errors point in different directions, and largely cancel over many steps. We use
-$N = 64$.
+With 64 examples the error is about as long as the gradient itself. But it falls only as
+$1 / \sqrt{N}$: four times the work halves it. So we take many rough steps, with
+$N = 64$, and their errors largely cancel.
 
-In practice we shuffle the examples, and cut them into minibatches, so that each is used
-once before any is used again. One such pass through the data is an **epoch** (エポック).
+In practice we shuffle the examples, and use each once before any is used again. One
+such pass is an **epoch** (エポック).
 """
 
 
@@ -263,24 +266,21 @@ def minibatches(count, N, rng):
 r"""
 ## Stochastic gradient descent
 
-Write $\theta$ for all the parameters together, and $\theta_j$ for one of their numbers.
-Move them against the gradient, by a positive factor $\eta$, the **learning rate**
-(学習率). If the step is small, the loss goes down:
+Write $\theta$ for all the parameters, and $\theta_j$ for one number among them. Move
+them against the gradient, by a positive factor $\eta$, the **learning rate** (学習率). If
+the step is small, the loss goes down:
 
 $$
 \begin{aligned}
 \theta &\leftarrow \theta - \eta \cdot d\theta && \text{the update} \\
 \text{change in } L &\approx \sum_j d\theta_j \cdot (-\eta \cdot d\theta_j)
-&& \text{each slope times its move} \\
-&= -\eta \sum_j (d\theta_j)^2 \le 0 && \text{a square is never negative}
+&& \text{derivative times move} \\
+&= -\eta \sum_j (d\theta_j)^2 \le 0 && \text{no square is negative}
 \end{aligned}
 $$
 
-- The arrow means "replace by": each parameter $\theta_j$ gets a new value.
-- The learning rate $\eta$ sets how far it moves.
-
-With minibatches this is **stochastic gradient descent** (確率的勾配降下法), or SGD.
-"Stochastic" means random. A rule that turns gradients into updates is an **optimizer**.
+The arrow means "replace by". With minibatches this is **stochastic gradient descent**
+(確率的勾配降下法), or SGD. A rule that turns gradients into updates is an **optimizer**.
 """
 
 
@@ -294,15 +294,14 @@ class SGD:
             parameter.value -= rate * parameter.grad
 
 
-# %% slide="Every model in the book is trained by this loop"
+# %% slide="Every model in the book is trained by this loop" tags=["hide-input"]
 show(diagrams.loop())
 
 # %% [markdown]
 r"""
-Here is the loop. Once in `every` steps it scores the validation set, and a sample of
-the same size from the training set. Scoring is a forward pass alone, so the model never
-learns from the validation set. The loop also keeps a copy of the model at its best
-validation score. We will soon see why.
+Once in `every` steps, the loop scores the validation set and a sample of the training
+set. Scoring is a forward pass alone, so nothing is learned from it. The loop also keeps
+a copy of the best model.
 """
 
 
@@ -335,12 +334,11 @@ def fit(model, optimizer_class, rate, train, valid, steps, every):
 
 # %% [markdown]
 r"""
-We showed that the loss goes down if the step is small. How small must it be? We try
-three rates.
+How small must the step be? We try `fit` with three rates.
 """
 
 
-# %%
+# %% tags=["hide-input"]
 def try_rates(optimizer_class, rates):
     """For each rate, the curve of a short run in the toy world."""
     curves = {}
@@ -360,55 +358,50 @@ assert sgd_end[1] < 0.35 and sgd_end[0.01] > 2 and sgd_end[10] > 0.6
 # %% [markdown]
 r"""
 With the right rate, the model learns the toy world in a few hundred steps. With a small
-rate it has hardly begun. With a large rate it jumps over the low places, and cannot
-settle.
+one it has hardly begun. With a large one it cannot settle.
 
 ### One rate does not suit every parameter
 
-There is a deeper trouble. Take a loss with just two parameters, shaped like a narrow
-valley:
+Take a loss shaped like a narrow valley:
 
 $$
-L = \frac{1}{2} \theta_1^2 + \frac{100}{2} \theta_2^2,
-\qquad d\theta_1 = \theta_1, \qquad d\theta_2 = 100 \theta_2.
+\begin{aligned}
+L &= \tfrac{1}{2} \theta_1^2 + \tfrac{100}{2} \theta_2^2 \\
+d\theta_1 &= \theta_1 \\
+d\theta_2 &= 100 \theta_2
+\end{aligned}
 $$
 
-An SGD step replaces $\theta_1$ by $\theta_1 - \eta \theta_1$, so it multiplies
-$\theta_1$ by $1 - \eta$. In the same way it multiplies $\theta_2$ by $1 - 100 \eta$. If
-$\eta$ is above 0.02, the second factor is below $-1$, and $\theta_2$ grows at every
-step. So $\eta$ must be below 0.02. But then $\theta_1$ shrinks by less than 2% a step.
-The steepest direction sets the limit, and all the others must wait.
-
-Language models have this trouble. The embedding of a common word gets a gradient at
-every step, and that of a rare word hardly ever.
+An SGD step multiplies $\theta_1$ by $1 - \eta$, and $\theta_2$ by $1 - 100 \eta$. If
+$\eta$ is above 0.02, the second factor is below $-1$, and $\theta_2$ grows. But with
+$\eta$ below 0.02, $\theta_1$ shrinks by less than 2% a step. The steepest direction
+sets the limit, and the others must wait. Language models have this trouble: a common
+word's embedding gets a gradient at every step, and a rare word's hardly ever.
 
 ## Adam
 
-**Adam** gives each number its own step size. It keeps two running averages for each:
-$m$, of the gradient, and $v$, of the gradient's square. Then it uses $m / \sqrt{v}$ in
-place of the gradient. Averaging the gradient cancels much of the minibatch noise.
-Dividing by $\sqrt{v}$, the gradient's typical size, makes steep and gentle directions
-move at similar speeds.
+**Adam** gives each number its own step size. It keeps running averages $m$ of the
+gradient and $v$ of its square, and steps by $m / \sqrt{v}$. Averaging cancels much of
+the minibatch noise. Dividing by $\sqrt{v}$, the gradient's typical size, makes steep
+and gentle directions move at similar speeds.
 
-Write $g_s$ for one number's gradient at step $s$. The averages start at
-$m_0 = v_0 = 0$, and each step mixes in a little of the new value:
+Write $g_s$ for one number's gradient at step $s$. From $m_0 = v_0 = 0$:
 
 $$
-m_s = \beta_1 m_{s-1} + (1 - \beta_1) g_s, \qquad
-v_s = \beta_2 v_{s-1} + (1 - \beta_2) g_s^2.
+\begin{aligned}
+m_s &= \beta_1 m_{s-1} + (1 - \beta_1) g_s \\
+v_s &= \beta_2 v_{s-1} + (1 - \beta_2) g_s^2
+\end{aligned}
 $$
 
-The constants $\beta_1$ and $\beta_2$ say how much of the past to keep. We use 0.9 and
-0.99, so $m$ remembers about 10 steps, and $v$ about 100. (The paper has 0.999 for
-$\beta_2$. These letters are Adam's own. Later chapters use $m$, $v$ and $\beta$ for
-other things.)
+We use $\beta_1 = 0.9$ and $\beta_2 = 0.99$, so $m$ remembers about 10 steps, and $v$
+about 100. (Later chapters use these letters for other things.)
 
 ### The bias correction
 
-Starting at zero causes a problem. Suppose that the gradient is 5 at every step. Its
-average should be 5, but $m_1 = 0.5$, $m_2 = 0.95$ and $m_3 = 1.355$. The zero at the
-start pulls the early values down. A steady error like this is called a *bias*. It has
-nothing to do with a layer's $b$. To remove it, we write out $m_s$.
+If the gradient is always 5, its average should be 5. But $m_1 = 0.5$ and $m_2 = 0.95$,
+because we started at zero. Such a steady error is a *bias*. To remove it, write out
+$m_s$.
 """
 
 # %% [markdown] slide="A running average m of the gradients g is too small at first"
@@ -416,18 +409,16 @@ r"""
 $$
 \begin{aligned}
 m_s &= (1 - \beta_1) g_s + \beta_1 m_{s-1} && \text{the definition} \\
-&= (1 - \beta_1)(g_s + \beta_1 g_{s-1}) + \beta_1^2 m_{s-2} && \text{the definition again} \\
-&= (1 - \beta_1)(g_s + \beta_1 g_{s-1} + \dots + \beta_1^{s-1} g_1)
-&& \text{and so on, to } m_0 = 0
+&= (1 - \beta_1)(g_s + \beta_1 g_{s-1}) + \beta_1^2 m_{s-2} && \text{again} \\
+&= (1 - \beta_1)(g_s + \dots + \beta_1^{s-1} g_1) && \text{down to } m_0 = 0
 \end{aligned}
 $$
 
-So $m_s$ is a weighted sum of all the gradients so far. In a true average, the weights
-of the terms add up to 1. Here they do not:
+In a true average the weights add up to 1. These add up to
 
 $$
 \begin{aligned}
-\text{total weight} &= (1 - \beta_1)(1 + \beta_1 + \dots + \beta_1^{s-1}) \\
+& (1 - \beta_1)(1 + \beta_1 + \dots + \beta_1^{s-1}) \\
 &= (1 + \dots + \beta_1^{s-1}) - (\beta_1 + \dots + \beta_1^s)
 && \text{multiply out} \\
 &= 1 - \beta_1^s && \text{the rest cancels}
@@ -437,23 +428,19 @@ $$
 
 # %% [markdown] slide="Adam steps by the mean gradient, over its typical size"
 r"""
-Divide by that sum, and we have a true average, $\hat m_s$. The same argument works for
-$v_s$, with $\beta_2$ and $g_s^2$. This is all of Adam:
+Divide by that total, and we have a true average. The same argument works for $v_s$.
 
 $$
 \begin{aligned}
-m_s &= \beta_1 m_{s-1} + (1 - \beta_1) g_s && \text{average the gradient} \\
-v_s &= \beta_2 v_{s-1} + (1 - \beta_2) g_s^2 && \text{average its square} \\
-\hat m_s &= \frac{m_s}{1 - \beta_1^s}, \quad \hat v_s = \frac{v_s}{1 - \beta_2^s}
-&& \text{correct both for starting at 0} \\
+\hat m_s &= m_s / (1 - \beta_1^s) && \text{the mean gradient} \\
+\hat v_s &= v_s / (1 - \beta_2^s) && \text{its mean square} \\
 \theta &\leftarrow \theta - \eta \, \frac{\hat m_s}{\sqrt{\hat v_s} + \epsilon}
 && \text{update}
 \end{aligned}
 $$
 
-The tiny constant $\epsilon = 10^{-8}$ prevents a division by zero. In our example,
-$\hat m_2 = 0.95 / 0.19 = 5$, as it should be. As $s$ grows, both divisors approach 1,
-and the correction fades away.
+This is all of Adam. The tiny $\epsilon$ prevents a division by zero. In our example,
+$\hat m_2 = 0.95 / 0.19 = 5$, as it should be.
 """
 
 
@@ -477,9 +464,8 @@ class Adam:
 
 # %% [markdown]
 r"""
-The derivation makes a prediction that we can test. If the gradient is always $g$, then
-$\hat m_s = g$ and $\sqrt{\hat v_s}$ is the size of $g$. So every step has length
-$\eta$, from the very first, whether $g$ is large or small.
+If the gradient is always $g$, then $\hat m_s = g$, and $\sqrt{\hat v_s}$ is the size of
+$g$. So every step should have length $\eta$, whether $g$ is large or small.
 """
 
 # %%
@@ -493,12 +479,10 @@ for step in range(1, 4):
 
 # %% [markdown]
 r"""
-This makes Adam's rate easy to choose. It is roughly how far a number moves in one step,
-when its gradients agree. Our weights are about 0.1 in size, so rates from 0.001 to 0.01
-are sensible.
+So Adam's rate is roughly how far a number moves in one step. Our weights are about 0.1
+in size, so rates from 0.001 to 0.01 are sensible.
 
-Now send both optimizers down the valley. The library's Adam arranges its arithmetic
-differently, for speed, but it must follow the same path as yours.
+Now we send both optimizers down the valley. The library's follow the same paths.
 """
 
 
@@ -514,12 +498,14 @@ def descend(optimizer_class, rate):
 
 
 sgd_path, adam_path = descend(SGD, 0.019), descend(Adam, 0.12)
+
+# %% tags=["hide-cell"]
 assert np.allclose(sgd_path, descend(training.SGD, 0.019), rtol=0, atol=1e-12)
 assert np.allclose(adam_path, descend(training.Adam, 0.12), rtol=0, atol=1e-12)
 assert abs(adam_path[-1, 0]) < 0.5 and abs(sgd_path[-1, 0]) > 1.5
 assert abs(descend(SGD, 0.021)[-1, 1]) > 10  # above 0.02, SGD leaves the valley
 
-# %% slide="SGD crosses the valley again and again; Adam travels along it"
+# %% slide="SGD crosses the valley again and again; Adam travels along it" tags=["hide-input"]
 figure = new_figure(size=(7.4, 3.3))
 panel = figure.axes[0]
 one, two = np.meshgrid(np.linspace(-4.4, 0.8, 100), np.linspace(-1.1, 1.1, 100))
@@ -535,13 +521,12 @@ show(figure, "Forty steps in a valley. SGD gets halfway. Adam nearly arrives.")
 
 # %% [markdown]
 r"""
-The grey lines join points of equal loss. SGD has nearly the largest rate that it can
-take, and after 40 steps it has come about half of the way. This valley is easy for
-Adam, because it lies along an axis, and Adam scales each axis separately. So let us
-also compare them on our model.
+The grey lines join points of equal loss. SGD, at nearly its largest safe rate, comes
+about half of the way. But this valley lies along an axis, which suits Adam. So we also
+compare them on our model.
 """
 
-# %%
+# %% tags=["hide-input"]
 adam = try_rates(Adam, [0.001, 0.003, 0.01])
 one_turn_floor = data.world.floor(context_turns=1, dialogues=data.valid_text[:200])
 
@@ -565,25 +550,22 @@ assert abs(sgd_end[1] - adam_end[0.003]) < 0.06
 
 # %% [markdown]
 r"""
-The best runs end near the one-turn floor, as the window of 4 did in chapter 1. With its
-best rate, SGD does about as well as Adam on this small model. Its other rates look bad
-partly because we spread them much more widely. The real difference is that we had to
-search for SGD's rate, which depends on the size of the gradients. We could guess Adam's
-from the size of the weights, and every guess worked. That is why the rest of the book
-uses Adam.
+The best runs of both end near the one-turn floor, as the window of 4 did in chapter 1.
+SGD's other rates look bad partly because they are further apart. But we had to search
+for its rate, and we could guess Adam's from the size of the weights. So the rest of the
+book uses Adam.
 
 ### What counting could not do
 
-Chapter 2 began with a test that counting failed. We remove every dialogue that asks
-about parakeets, and train on the rest. Does the network know what follows "do you like
-parakeets"?
+Counting failed the test at the start of chapter 2. We train with no dialogue that asks
+about parakeets. Does the network know what follows "do you like parakeets"?
 """
 
 # %%
 others = [dialogue for dialogue in data.train[:2000] if history[0] not in dialogue]
-model = WindowModel(V, k=4)
-fit(model, Adam, 0.003, examples(others, 4), toy_valid, steps=400, every=400)
+_, model = fit(WindowModel(V, 4), Adam, 0.003, examples(others, 4), toy_valid, 400, 400)
 
+# %% tags=["hide-input"]
 window, target = np.array([data.encode("do you like parakeets")]), data.encode("?")
 p = np.exp(-mean_nll(model, window, np.array(target)))
 print(f'P("?") is {p:.2f}. The NGram of chapter 1 would give {1 / (V - 1):.2f}.')
@@ -591,30 +573,27 @@ assert p > 0.5
 
 # %% [markdown]
 r"""
-The network has never seen this window, and still it expects the question mark. What it
-learned from the questions about other animals works for parakeets too.
+It has never seen this window, and still it expects the question mark. It has learned
+from the other animals.
 
 ## Overfitting
 
-The toy world has only 120 dialogues, and our training set has seen them many times.
-Real text is different: most of its sentences are new. So we now take a little real
-text, from Chit-Chat, a corpus of English text chats by Myers, Etchart and Fulda (2020,
-MIT licence). It was installed with the book, so nothing is downloaded.
-
-We keep the first six turns of some dialogues, and the 300 commonest tokens. The other
-tokens become UNKNOWN. We make three sets, each with its own job.
+The toy world tests fit, not generalization: its 120 dialogues come again and again. In
+real text most sentences are new. So we take a little of Chit-Chat, a corpus of English
+chats by Myers, Etchart and Fulda (2020, MIT licence). We keep six turns of each
+dialogue, and a `vocabulary` of the 300 commonest tokens. We make three sets of
+examples: `train`, `valid` and `test`.
 
 | Set | Its job |
 |---|---|
 | Training | Gives the gradients |
-| Validation | Chooses whatever gradients cannot: the rate, the sizes, when to stop |
-| **Test** (テストデータ) | Gives the final score, after all the choices are made |
+| Validation | Chooses the rate, the sizes, and when to stop |
+| **Test** (テストデータ) | Gives the final score, after all the choices |
 
-The third set is needed because we *choose* by the validation score. The best of many
-scores is partly the luckiest, so it looks a little better than it should.
+We need the third because the best of many validation scores is partly the luckiest.
 """
 
-# %%
+# %% tags=["hide-cell"]
 from minivhred.corpus import Tokenizer, Vocabulary, read_corpus
 
 chats = [[turn.lower() for turn in d[:6]] for d in read_corpus("chitchat").dialogues]
@@ -630,7 +609,7 @@ def encode(chats):
     return [[vocabulary.encode(tokenizer.tokenize(turn)) for turn in d] for d in chats]
 
 
-# %%
+# %% tags=["hide-input"]
 train = examples(encode(train_chats), k=4)
 valid = examples(encode(valid_chats), k=4)
 test = examples(encode(test_chats), k=4)
@@ -643,9 +622,8 @@ assert size > 2 * len(train[1])
 # %% [markdown] slide="Predict first: does longer training always help?"
 r"""
 **Predict first.** We have 200 real dialogues, and a model with more than twice as many
-numbers to learn as examples. We train it for 3,000 steps, which is about 12 epochs.
-Sketch the two curves that you expect: the nll on the training set, and the nll on the
-validation set.
+numbers to learn as examples. We train for about 12 epochs. Sketch the curves that you
+expect for the training nll and the validation nll.
 """
 
 # %%
@@ -653,6 +631,7 @@ plain = WindowModel(len(vocabulary), k=4)
 plain_curve, plain_best = fit(plain, Adam, 0.003, train, valid, steps=3000, every=150)
 
 
+# %% slide="The model learns, and then it overfits" tags=["hide-input"]
 def plot_curve(panel, curve, title):
     steps, best = curve["step"], np.argmin(curve["valid"])
     panel.plot(steps, curve["valid"], color=BLUE, label="validation")
@@ -662,7 +641,6 @@ def plot_curve(panel, curve, title):
     panel.legend(loc="lower left")
 
 
-# %% slide="The model learns, and then it overfits"
 figure = new_figure(size=(6.0, 3.6))
 plot_curve(figure.axes[0], plain_curve, "A window of 4, on real text")
 show(figure, "The training nll keeps falling. The validation nll falls, then rises.")
@@ -674,37 +652,29 @@ assert on_valid[-1] > on_valid[best] + 0.2 and on_train[-1] < on_train[best] - 0
 
 # %% [markdown]
 r"""
-At first both curves fall. The model is learning things that are true of English chat in
-general. Then they separate. The training nll keeps falling, while the validation nll
-*rises*. The model is now learning things that are true only of these 200 dialogues, and
-it moves probability away from everything that they happen not to contain. This is
-**overfitting** (過学習). The training curve alone would never have warned you.
+At first both curves fall. Then the validation nll *rises*, because the model is
+learning things that are true only of these 200 dialogues. This is **overfitting**
+(過学習). The training curve alone would never have warned you.
 
-The simplest remedy is to use the model from the step marked with a star. That is
-**early stopping** (早期終了), and it is why `fit` keeps a copy.
+The simplest remedy is to use the model from the step with the star. That is **early
+stopping** (早期終了), and it is why `fit` keeps a copy.
 
 ## Dropout
 
-A second remedy makes memorizing harder. To recognize one particular window, the model
-can use an exact combination of many hidden numbers. **Dropout** (ドロップアウト) breaks such
-combinations. At every training step it sets a random part of the hidden numbers to
-zero. A pattern that many numbers support still gets through. A pattern that needs all
-of them to be present does not.
+To memorize a window, the model can use an exact combination of many hidden numbers.
+**Dropout** (ドロップアウト) breaks such combinations. At every training step it sets a random
+part of the hidden numbers to zero. A pattern that many numbers support still gets
+through. A pattern that needs all of them does not.
 """
 
-# %% slide="Dropout removes a different random part at every training step"
+# %% slide="Dropout removes a different random part at every training step" tags=["hide-input"]
 show(diagrams.dropout())
 
 # %% [markdown]
 r"""
-Each entry is dropped with probability $\rho$, the dropout rate. In the diagram,
-$\rho = 0.5$. We draw an array $\text{keep}$, with 0 for a dropped entry and 1 for a
-kept one.
-
-When we score or generate, we drop nothing. The next layer must then see inputs of the
-size that it was trained on. So in training we divide the kept entries by $1 - \rho$. An
-entry $x$ becomes 0 with probability $\rho$, and $x / (1 - \rho)$ otherwise. Its average
-is
+Each entry is dropped with probability $\rho$. When we score or generate, we drop
+nothing, and the next layer must still see inputs of the same size. So in training we
+divide the kept entries by $1 - \rho$. The average of an entry $x$ is then
 
 $$
 \rho \cdot 0 + (1 - \rho) \cdot \frac{x}{1 - \rho} = x.
@@ -713,28 +683,26 @@ $$
 
 # %% [markdown] slide="Dropout's backward uses the same mask as its forward"
 r"""
-How do we differentiate something random? We draw first. The factors that multiply $x$
-are called the **mask**. Once it is drawn, the mask is an array of constants, and each
-$x_{ij}$ has one path, with slope $\text{mask}_{ij}$.
+How do we differentiate something random? We draw first. The factors that multiply $x$,
+the **mask**, are then constants, and each entry has one path.
 
 $$
 \begin{aligned}
-\text{mask} &= \text{keep} / (1 - \rho) && \text{drawn first, then fixed} \\
+\text{mask} &= \text{keep} / (1 - \rho) && \text{drawn, then fixed} \\
 y &= x \odot \text{mask} && \text{forward} \\
-dx &= dy \odot \text{mask} && \text{backward, entry by entry}
+dx &= dy \odot \text{mask} && \text{backward}
 \end{aligned}
 $$
 
 - An entry of $\text{keep}$ is 0 with probability $\rho$, and otherwise 1.
-- A dropped entry had no effect on the loss, so it gets no gradient.
+- A dropped entry gets no gradient.
 """
 
 # %% [markdown]
 r"""
-The code keeps the drawing apart from the forward pass, which takes `keep` as an
-argument. The gradient check can then repeat the forward pass with the same mask.
-Remember this method: *draw the noise first, and treat it as an input*. It returns in
-chapter 11, where a model makes random choices of its own.
+The forward pass takes `keep` as an argument, so the gradient check can repeat it with
+the same mask. This method returns in chapter 11: *draw the noise first, and treat it as
+an input*.
 """
 
 
@@ -754,35 +722,31 @@ class Dropout(Layer):
         return dy * cache.mask
 
 
-# %% [markdown]
-r"""
-We test three things: that it agrees with the library's, that it keeps the average, and
-that its gradient is right.
-"""
-
 # %%
-yours, theirs = Dropout(0.3), layers.Dropout(0.3)
+dropout = Dropout(0.3)
 x, dy = rng.normal(size=(2, 4, 5))
-keep = yours.draw(x.shape, np.random.default_rng(SEED))
-assert (keep == theirs.draw(x.shape, np.random.default_rng(SEED))).all()
-
-for choice in (keep, None):  # in training, and in scoring
-    y, cache = yours.forward(x, choice)
-    their_y, their_cache = theirs.forward(x, choice)
-    assert np.allclose(y, their_y)
-    assert np.allclose(yours.backward(dy, cache), theirs.backward(dy, their_cache))
-
-ones = np.ones(100_000)
-assert abs(yours.forward(ones, yours.draw(ones.shape, rng))[0].mean() - 1) < 0.02
-
-report = check_gradients(yours, x, keep)
+keep = dropout.draw(x.shape, np.random.default_rng(SEED))
+report = check_gradients(dropout, x, keep)
 assert report.passed
 report
 
+# %% tags=["hide-cell"]
+theirs = layers.Dropout(0.3)
+assert (keep == theirs.draw(x.shape, np.random.default_rng(SEED))).all()
+
+for choice in (keep, None):  # in training, and in scoring
+    y, cache = dropout.forward(x, choice)
+    their_y, their_cache = theirs.forward(x, choice)
+    assert np.allclose(y, their_y)
+    assert np.allclose(dropout.backward(dy, cache), theirs.backward(dy, their_cache))
+
+ones = np.ones(100_000)
+assert abs(dropout.forward(ones, dropout.draw(ones.shape, rng))[0].mean() - 1) < 0.02
+
 # %% [markdown]
 r"""
-We put dropout between the hidden layer and the output. Now `noise` has something to
-draw. Only the training step calls it, so scoring is done with no mask.
+We put dropout after the hidden layer. Only the training step calls `noise`, so scoring
+uses no mask.
 """
 
 
@@ -820,10 +784,11 @@ r"""
 final training nll be higher or lower than before? And the validation nll?
 """
 
-# %% slide="Dropout makes the training score worse, and the validation score better"
+# %%
 dropped = DropoutModel(len(vocabulary), k=4, rate=0.5)
 dropped_curve, dropped_best = fit(dropped, Adam, 0.003, train, valid, 3000, 150)
 
+# %% slide="Dropout makes the training score worse, and the validation score better" tags=["hide-input"]
 figure = new_figure(2, size=(4.1, 3.5))
 plot_curve(figure.axes[0], plain_curve, "No dropout")
 plot_curve(figure.axes[1], dropped_curve, "Dropout 0.5")
@@ -836,11 +801,11 @@ assert np.argmin(dropped_curve["valid"]) > np.argmin(plain_curve["valid"])
 # %% [markdown]
 r"""
 With dropout, the model fits the training set less well, and overfits later and less.
-Our choices are now made, so we may open the test set. We also score the Kneser–Ney
-trigram model of chapter 1.
+Our choices are made, so we may open the test set. We also score the Kneser–Ney trigram
+of chapter 1.
 """
 
-# %%
+# %% tags=["hide-input"]
 from minivhred.evaluation import KneserNey
 
 neither, stopped = mean_nll(plain, *test), mean_nll(plain_best, *test)
@@ -862,22 +827,18 @@ assert 0 < stopped - both < 0.1 and abs(both - counting) < 0.1
 
 # %% [markdown]
 r"""
-Either remedy recovers most of what overfitting had lost. Adding dropout to early
-stopping gains only a little more here.
-
-Notice too that the network does only about as well as good counting. It has had only
-200 dialogues from which to learn what its words have in common. A neural model is not
-always better, so always run a simple baseline beside it. (These perplexities are small
-for real text, because the vocabulary is tiny, and UNKNOWN is easy to predict.)
+Either remedy recovers most of what overfitting cost, and both together gain little
+more. With only 200 dialogues, the network does only about as well as good counting. So
+always run a simple baseline. (The perplexities are small because the vocabulary is
+tiny.)
 
 ## What is still wrong
 
-Let us go back to the toy world, and ask a well-trained window model our usual question.
-We ask about an animal, and the answer is "yes ." Which token follows "my sister keeps
-two"?
+Back in the toy world, we ask about an animal, and the answer is "yes ." Which token
+does a well-trained window model expect after "my sister keeps two"?
 """
 
-# %% slide="After 'my sister keeps two', the question makes no difference"
+# %% slide="After 'my sister keeps two', the question makes no difference" tags=["hide-input"]
 _, model = fit(WindowModel(V, 4), Adam, 0.003, toy_train, toy_valid, 1000, 200)
 
 
@@ -890,31 +851,27 @@ def next_token_probabilities(topic):
 
 
 answers = {topic: next_token_probabilities(topic) for topic in ["parakeets", "cats"]}
-rows = [(topic, *p) for topic, p in answers.items()]
-show_table(["Asked about", *data.world.topics], rows, digits=2)
+rows = list(zip(data.world.topics, *answers.values()))
+show_table(["Next token", "Asked about parakeets", "Asked about cats"], rows, digits=2)
 assert answers["parakeets"] == answers["cats"]
 assert sum(answers["cats"]) > 0.95 and max(answers["cats"]) < 0.3
 
 # %% [markdown]
 r"""
-The model knows that "my sister keeps two" is followed by an animal. But the two rows
-are the same. The question is outside the window, so no amount of training can help.
+It expects an animal, but the two columns are the same. The question is outside the
+window, so no amount of training can help.
 
-We could widen the window. But each new place needs its own $E \times H$ weights, and
-the model must learn separately, for each place, what a bird there means. And whatever
-width we choose, some conversation will be longer. We need a model that reads one token
-at a time, and carries a memory forward. That is the
-[next chapter](04_recurrence.ipynb).
+A wider window needs $E \times H$ more weights for each place, and some conversation
+will always be longer. We need a model that reads one token at a time, and carries a
+memory. That is the [next chapter](04_recurrence.ipynb).
 
 ## Summary
 
 - A training step is: take a minibatch, clear the gradients, forward, backward, update.
-- A minibatch's gradient is right on average. Its error falls as $1 / \sqrt{N}$.
-- SGD uses the same rate for all parameters. Adam divides each mean gradient by its
-  typical size, and corrects both averages for starting at zero.
+- A minibatch's gradient is right on average.
+- Adam divides each mean gradient by its typical size.
 - Learn from the training set, choose by the validation set, and report the test set.
-- Overfitting is a validation loss that rises while the training loss falls. Early
-  stopping and dropout both reduce it.
+- Early stopping and dropout both reduce overfitting.
 - To differentiate through noise, draw it first and treat it as an input.
 
 ## Exercises
@@ -963,8 +920,10 @@ With probability $\rho$ the output is 0, at distance $x$. Otherwise it is
 $x / (1 - \rho)$, at distance $x \rho / (1 - \rho)$. So the variance is
 
 $$
-\rho x^2 + (1 - \rho) \frac{\rho^2 x^2}{(1 - \rho)^2}
-= \frac{\rho (1 - \rho) + \rho^2}{1 - \rho} x^2 = \frac{\rho}{1 - \rho} x^2.
+\begin{aligned}
+& \rho x^2 + (1 - \rho) \frac{\rho^2 x^2}{(1 - \rho)^2} \\
+&= \frac{\rho (1 - \rho) + \rho^2}{1 - \rho} x^2 = \frac{\rho}{1 - \rho} x^2
+\end{aligned}
 $$
 
 At $\rho = 0.5$ the noise is as large as the signal. At $\rho = 0.9$ its variance is
@@ -977,13 +936,13 @@ model still learns well with Adam. What is wrong, and why does it hardly show?
 
 <details><summary>Answer</summary>
 
-The slope of a kept entry is $1 / (1 - \rho)$, and this code uses 1. So $dh$ is too
+The derivative of a kept entry is $1 / (1 - \rho)$, and this code uses 1. So $dh$ is too
 small by the factor $1 - \rho$. Every backward pass multiplies what it receives by
-slopes, so the gradients of the hidden layer and the embedding are too small by the same
-factor. By exercise 2, Adam does not notice a constant factor. But in a model with a
-shortcut around the dropout, two paths would be added in the wrong proportion. A falling
-loss does not prove that a backward pass is right. `check_gradients` finds this bug at
-once.
+derivatives, so the gradients of the hidden layer and the embedding are too small by the
+same factor. By exercise 2, Adam does not notice a constant factor. But in a model with
+a skip connection around the dropout, two paths would be added in the wrong proportion.
+A falling loss does not prove that a backward pass is right. `check_gradients` finds
+this bug at once.
 
 </details>
 
@@ -1009,7 +968,8 @@ the validation or test set. How does the star move? Compare the gain from more d
 the gain from dropout.
 
 The graded tasks for this chapter are the files `exercises/ch03_*.py`. The
-[front page](README.md) says how to check them.
+[front page](README.md) says how to check them. Once `ch03_adam_step.py` passes, later
+chapters train with your `Adam`.
 
 ## Further reading
 

@@ -39,9 +39,9 @@ the section that derives it.
 | 10 | With cross-entropy | $y = -\log p_w$ | $da = dy \cdot (p - \mathrm{onehot}(w))$ |
 | 11 | Repeated product | $h_t = h_{t-1} W$, for $T$ steps | $dh_0 = dh_T \, W^\top \cdots W^\top$, with $T$ factors |
 
-Rule 2 needs the slope of $f$. It is often cheapest to compute from the output $y$.
+Rule 2 needs the derivative of $f$. It is often cheapest to compute from the output $y$.
 
-| $y = f(x)$ | Slope $f'(x)$ | $y = f(x)$ | Slope $f'(x)$ |
+| $y = f(x)$ | Derivative $f'(x)$ | $y = f(x)$ | Derivative $f'(x)$ |
 |---|---|---|---|
 | $x^2$ | $2x$ | $\log x$ | $1 / x$ |
 | $\sqrt{x}$ | $1 / (2y)$ | $\tanh x$ | $1 - y^2$ |
@@ -52,7 +52,7 @@ Rule 2 needs the slope of $f$. It is often cheapest to compute from the output $
 
 We draw a random $dy$, and invent the loss $L = \sum y \odot dy$, summed over all
 entries. Its gradient with respect to $y$ is exactly that $dy$. Then we move each input
-entry a little way up and down, and measure the slope of $L$. The rule must give the
+entry a little way up and down, and measure the derivative of $L$. The rule must give the
 same numbers, in the same shape. `check` prints the largest relative error.
 """
 
@@ -107,7 +107,7 @@ through them. Move $x$ by a small step $\delta$.
 $$
 \begin{aligned}
 \text{change in } y_k &\approx \frac{\partial y_k}{\partial x} \delta
-&& \text{the meaning of a slope} \\
+&& \text{the meaning of a derivative} \\
 \text{change in } L &\approx \sum_k dy_k \cdot (\text{change in } y_k)
 && \text{small changes add} \\
 dx &= \sum_k dy_k \frac{\partial y_k}{\partial x}
@@ -139,7 +139,7 @@ r"""
 If $y_{ij} = f(x_{ij})$, then $x_{ij}$ reaches only $y_{ij}$. The sum has one term,
 $dx_{ij} = dy_{ij} \, f'(x_{ij})$. For the whole array, $dx = dy \odot f'(x)$.
 
-The slopes of powers, $e^x$ and $\log x$ are those of school calculus. Here are the
+The derivatives of powers, $e^x$ and $\log x$ are those of school calculus. Here are the
 other three. First the sigmoid, $y = (1 + e^{-x})^{-1}$:
 
 $$
@@ -177,7 +177,7 @@ def sigmoid(x):
     return 1 / (1 + np.exp(-x))
 
 
-functions = {  # each with its slope, from x and y
+functions = {  # each with its derivative, from x and y
     "square": (np.square, lambda x, y: 2 * x),
     "square root": (np.sqrt, lambda x, y: 1 / (2 * y)),
     "1 / x": (np.reciprocal, lambda x, y: -(y**2)),
@@ -188,36 +188,37 @@ functions = {  # each with its slope, from x and y
     "softplus": (lambda x: np.log(1 + np.exp(x)), lambda x, y: sigmoid(x)),
 }
 positive = rng.uniform(0.5, 2, (3, 4))
-for name, (f, slope) in functions.items():
+for name, (f, derivative) in functions.items():
     x = positive if name in ("square root", "1 / x", "log") else random(3, 4)
-    check(name, f, lambda dy, y, x, slope=slope: [dy * slope(x, y)], x)
+    check(name, f, lambda dy, y, x, derivative=derivative: [dy * derivative(x, y)], x)
 
-# %%
+# %% tags=["hide-input"]
 x = np.linspace(-4, 4, 201)
 figure = new_figure(3, size=(2.75, 2.7))
 for panel, name in zip(figure.axes, ["tanh", "sigmoid", "softplus"]):
-    f, slope = functions[name]
+    f, derivative = functions[name]
     panel.axhline(0, color=GREY, linewidth=0.5)
     panel.plot(x, f(x), color=BLUE, label="the function")
-    panel.plot(x, slope(x, f(x)), "--", color=ORANGE, label="its slope")
+    panel.plot(x, derivative(x, f(x)), "--", color=ORANGE, label="its derivative")
     panel.set(title=name, xlabel="$x$")
-    assert slope(x, f(x)).min() > 0 and slope(x, f(x)).max() <= 1
+    assert derivative(x, f(x)).min() > 0 and derivative(x, f(x)).max() <= 1
 figure.legend(*panel.get_legend_handles_labels(), loc="outside lower center", ncols=2)
 show(
-    figure, "Tanh, sigmoid and softplus, each with its slope, which is between 0 and 1."
+    figure,
+    "Tanh, sigmoid and softplus, each with its derivative, which is between 0 and 1.",
 )
 
 # %% [markdown]
 r"""
-All three slopes lie between 0 and 1. These functions can weaken a gradient, but never
-strengthen it. Where a curve is flat, almost nothing gets through.
+All three derivatives lie between 0 and 1. These functions can weaken a gradient, but
+never strengthen it. Where a curve is flat, almost nothing gets through.
 
 ## 3. Two arrays, entry by entry
 
-Again each input entry has one path. We only need the slope in each input, while the
+Again each input entry has one path. We only need the derivative in each input, while the
 other is held still.
 
-| One entry | Slope in $a$ | Slope in $b$ |
+| One entry | Derivative in $a$ | Derivative in $b$ |
 |---|---|---|
 | $y = a + b$ | 1 | 1 |
 | $y = ab$ | $b$ | $a$ |
@@ -244,8 +245,8 @@ $$
 y_{ik} = \sum_j x_{ij} W_{jk}.
 $$
 
-The entry $x_{ij}$ reaches every $y_{ik}$ in row $i$, with slope $W_{jk}$. The entry
-$W_{jk}$ reaches every $y_{ik}$ in column $k$, with slope $x_{ij}$. Sum over those
+The entry $x_{ij}$ reaches every $y_{ik}$ in row $i$, with derivative $W_{jk}$. The entry
+$W_{jk}$ reaches every $y_{ik}$ in column $k$, with derivative $x_{ij}$. Sum over those
 paths. Then transpose one factor, to bring the summed index into the middle.
 
 $$
@@ -297,7 +298,7 @@ r"""
 
 When we add a bias of shape $(H,)$ to an array of shape $(N, H)$, NumPy acts as if the
 bias were copied into every row. This is **broadcasting** (ブロードキャスト). Since
-$y_{ik} = a_{ik} + b_k$, the entry $b_k$ has $N$ paths, each with slope 1:
+$y_{ik} = a_{ik} + b_k$, the entry $b_k$ has $N$ paths, each with derivative 1:
 
 $$
 db_k = \sum_i dy_{ik}.
@@ -327,7 +328,7 @@ check(
 r"""
 ## 6. Sums
 
-Let $y_i = \sum_k x_{ik}$. The entry $x_{ik}$ reaches only $y_i$, with slope 1. So
+Let $y_i = \sum_k x_{ik}$. The entry $x_{ik}$ reaches only $y_i$, with derivative 1. So
 $dx_{ik} = dy_i$, for every $k$: the gradient is copied along the summed axis.
 
 Compare this with rule 5. *The backward of a copy is a sum, and the backward of a sum is
@@ -356,7 +357,7 @@ r"""
 ## 7. Indexing
 
 `y = x[ids]` copies rows. If $w_i$ is the $i$th id, then $y_{ij} = x_{w_i, j}$. Row $v$
-of $x$ has one path, with slope 1, for each place where it was chosen:
+of $x$ has one path, with derivative 1, for each place where it was chosen:
 
 $$
 dx_{vj} = \sum_{i \text{ with } w_i = v} dy_{ij}.
@@ -382,6 +383,7 @@ def add_into_rows(dy, y, x):
 
 check("x[ids]", lambda x: x[ids], add_into_rows, random(4, 3))
 
+# %% tags=["hide-cell"]
 x, dy, wrong = random(4, 3), np.ones((5, 3)), np.zeros((4, 3))
 wrong[ids] += dy
 assert wrong[2, 0] == 1 and add_into_rows(dy, x[ids], x)[0][2, 0] == 3
@@ -391,8 +393,8 @@ r"""
 ## 8. Joining, splitting and reshaping
 
 These operations only move entries. Each input entry becomes exactly one output entry,
-with slope 1. So its gradient is the entry of $dy$ at the place where it went, and the
-backward pass moves everything back.
+with derivative 1. So its gradient is the entry of $dy$ at the place where it went, and
+the backward pass moves everything back.
 
 Let $a$ have $D$ columns, and let $y = [a; b]$. Then $y_{ij} = a_{ij}$ and
 $y_{i, D + j} = b_{ij}$, so $da_{ij} = dy_{ij}$ and $db_{ij} = dy_{i, D + j}$. The
@@ -435,7 +437,10 @@ $$
 No path leads from one $s$ to another. So rule 4 holds for each $s$ alone:
 
 $$
-da_s = dy_s \, b_s^\top, \qquad db_s = a_s^\top dy_s.
+\begin{aligned}
+da_s &= dy_s \, b_s^\top \\
+db_s &= a_s^\top dy_s
+\end{aligned}
 $$
 
 The transpose must swap only the last two axes. Write `swapaxes(1, 2)`, because `.T`
@@ -466,12 +471,16 @@ check(
 r"""
 ## 10. Softmax
 
-Chapter 2 derived softmax's backward pass from its table of slopes, the Jacobian. We can
-also get it from the rules above, with no new calculus. For one row $a$, the forward
-pass has three steps:
+Chapter 2 derived softmax's backward pass from its table of derivatives, the Jacobian.
+We can also get it from the rules above, with no new calculus. For one row $a$, the
+forward pass has three steps:
 
 $$
-u_k = \exp(a_k), \qquad s = \sum_k u_k, \qquad p_k = u_k / s.
+\begin{aligned}
+u_k &= \exp(a_k) \\
+s &= \sum_k u_k \\
+p_k &= u_k / s
+\end{aligned}
 $$
 
 Go through them backward. The sum $s$ is broadcast, and $u$ is used twice. The numbers
@@ -481,7 +490,7 @@ $$
 \begin{aligned}
 ds &= -\sum_k dp_k \, p_k / s && \text{quotient (3), broadcast (5)} \\
 du_j &= dp_j / s + ds && \text{quotient (3), sum (6), two uses (1)} \\
-da_j &= du_j \, u_j && \text{the slope of exp (2)} \\
+da_j &= du_j \, u_j && \text{the derivative of exp (2)} \\
 &= \left( dp_j - \sum_k dp_k \, p_k \right) \frac{u_j}{s} && \text{put in } du_j \text{ and } ds \\
 &= p_j \left( dp_j - \sum_k p_k \, dp_k \right) && u_j / s = p_j
 \end{aligned}
@@ -492,7 +501,7 @@ target. Write $\mathrm{onehot}(w)$ for the row with 1 in place $w$, and 0 elsewh
 
 $$
 \begin{aligned}
-ds &= dy / s && \text{the slope of log (2)} \\
+ds &= dy / s && \text{the derivative of log (2)} \\
 du_j &= ds && \text{sum (6)} \\
 da &= du \odot u - dy \cdot \mathrm{onehot}(w) && \text{exp (2), indexing (7), two uses (1)} \\
 &= dy \cdot (p - \mathrm{onehot}(w)) && u / s = p
@@ -538,15 +547,15 @@ $\sqrt{\sum_j x_j^2}$, which is also $\sqrt{x x^\top}$.
 
 ### Matrices that keep lengths
 
-A square matrix $R$ is **orthogonal** (直交行列) if $R R^\top = I$, the identity matrix.
-Then $R^\top$ is its inverse, and is orthogonal too. Such a matrix only turns or
+A square matrix $A$ is **orthogonal** (直交行列) if $A A^\top = I$, the identity matrix.
+Then $A^\top$ is its inverse, and is orthogonal too. Such a matrix only turns or
 reflects a row:
 
 $$
 \begin{aligned}
-\lVert xR \rVert^2 &= (xR)(xR)^\top && \text{the definition of the norm} \\
-&= x R R^\top x^\top && \text{a transpose reverses a product} \\
-&= x x^\top = \lVert x \rVert^2 && R R^\top = I
+\lVert xA \rVert^2 &= (xA)(xA)^\top && \text{the definition of the norm} \\
+&= x A A^\top x^\top && \text{a transpose reverses a product} \\
+&= x x^\top = \lVert x \rVert^2 && A A^\top = I
 \end{aligned}
 $$
 
@@ -556,22 +565,22 @@ is why the library starts its recurrent weights orthogonal.
 ### All other matrices
 
 We borrow one fact from linear algebra, the *singular value decomposition*. Every square
-matrix is a product $W = R_1 M R_2$, where $R_1$ and $R_2$ are orthogonal and $M$ is
+matrix is a product $W = A_1 M A_2$, where $A_1$ and $A_2$ are orthogonal and $M$ is
 diagonal. The numbers on that diagonal, $s_j \ge 0$, are the **singular values** (特異値).
 So any matrix turns a row, stretches entry $j$ by $s_j$, and turns it again. Write
-$u = x R_1$ for the turned row, and $s_{\max}$ for the largest singular value.
+$u = x A_1$ for the turned row, and $s_{\max}$ for the largest singular value.
 
 $$
 \begin{aligned}
-\lVert xW \rVert^2 &= \lVert u M \rVert^2 && R_2 \text{ keeps lengths} \\
+\lVert xW \rVert^2 &= \lVert u M \rVert^2 && A_2 \text{ keeps lengths} \\
 &= \sum_j s_j^2 u_j^2 && M \text{ is diagonal} \\
 &\le s_{\max}^2 \sum_j u_j^2 && \text{each } s_j \le s_{\max} \\
-&= s_{\max}^2 \lVert x \rVert^2 && R_1 \text{ keeps lengths}
+&= s_{\max}^2 \lVert x \rVert^2 && A_1 \text{ keeps lengths}
 \end{aligned}
 $$
 
 The same steps with the smallest singular value, $s_{\min}$, give a limit from below.
-And $W^\top = R_2^\top M R_1^\top$ has the same singular values as $W$. Use both limits
+And $W^\top = A_2^\top M A_1^\top$ has the same singular values as $W$. Use both limits
 once for each step:
 
 $$
@@ -599,12 +608,12 @@ check(
 # %% [markdown]
 r"""
 Now we send a gradient back through 30 steps, and check both limits at every step. We
-try an orthogonal matrix $R$, two multiples of it, and a matrix of random numbers.
+try an orthogonal matrix $A$, two multiples of it, and a matrix of random numbers.
 """
 
-# %%
-R = np.linalg.qr(random(H, H))[0]  # a random orthogonal matrix
-matrices = {"1.2 R": 1.2 * R, "R": R, "0.8 R": 0.8 * R, "random": 0.7 * W}
+# %% tags=["hide-input"]
+A = np.linalg.qr(random(H, H))[0]  # a random orthogonal matrix
+matrices = {"1.2 A": 1.2 * A, "A": A, "0.8 A": 0.8 * A, "random": 0.7 * W}
 dh = random(H)
 lengths, rows = {}, []
 for name, matrix in matrices.items():
@@ -616,10 +625,10 @@ for name, matrix in matrices.items():
     rows.append((name, s.min(), s.max(), f"{lengths[name][-1]:.1e}"))
 
 show_table(["Matrix", "Smallest s", "Largest s", "Growth in 30 steps"], rows, digits=2)
-assert np.allclose(lengths["R"], 1)
+assert np.allclose(lengths["A"], 1)
 assert norm(matrices["random"], 2) > 1 and lengths["random"][-1] < 0.1
 
-# %%
+# %% tags=["hide-input"]
 figure = new_figure(size=(6.6, 3.6))
 panel = figure.axes[0]
 looks = [(ORANGE, "--"), (BLUE, "-"), (GREEN, "-."), (GREY, ":")]
@@ -634,7 +643,7 @@ r"""
 The random matrix has a singular value above 1, and yet its gradient vanishes.
 
 A real RNN also has a tanh at each step. By rule 2, it multiplies each entry of the
-gradient by a slope between 0 and 1, which can only shorten the gradient. So the upper
-limit still holds, but the lower one does not. Chapters [4](04_recurrence.ipynb) and
-[5](05_gates.ipynb) show what follows from this, and what to do about it.
+gradient by a derivative between 0 and 1, which can only shorten the gradient. So the
+upper limit still holds, but the lower one does not. Chapters [4](04_recurrence.ipynb)
+and [5](05_gates.ipynb) show what follows from this, and what to do about it.
 """

@@ -60,6 +60,8 @@ is a word that we hear. The numbers are made up.
 # %%
 topics, words = ["parakeets", "cats"], ["feathers", "fur", "cute"]
 joint = np.array([[0.15, 0.02, 0.08], [0.05, 0.38, 0.32]])  # P(x, z), a row for each z
+
+# %% tags=["hide-input"]
 assert np.isclose(joint.sum(), 1)
 show_table(["", *words], [[name, *row] for name, row in zip(topics, joint)], digits=2)
 
@@ -74,7 +76,10 @@ to 1. The result is a **conditional** probability. The bar in $P(x \mid z)$ is r
 "given".
 
 $$
-P(x) = \sum_z P(x, z), \qquad P(x \mid z) = \frac{P(x, z)}{P(z)}
+\begin{aligned}
+P(x) &= \sum_z P(x, z) \\
+P(x \mid z) &= \frac{P(x, z)}{P(z)}
+\end{aligned}
 $$
 
 Multiply the second equation by $P(z)$, and you have the **product rule**. It works in
@@ -107,7 +112,8 @@ Use the product rule again and again, and you can split any sequence into steps:
 
 $$
 \begin{aligned}
-P(w_1, w_2, w_3) &= P(w_1, w_2) \, P(w_3 \mid w_1, w_2) && \text{product rule} \\
+& P(w_1, w_2, w_3) \\
+&= P(w_1, w_2) \, P(w_3 \mid w_1, w_2) && \text{product rule} \\
 &= P(w_1) \, P(w_2 \mid w_1) \, P(w_3 \mid w_1, w_2) && \text{and once more}
 \end{aligned}
 $$
@@ -152,7 +158,10 @@ $\mathrm{Var}[a f + b] = a^2 \, \mathrm{Var}[f]$.
 For a sum, write $m_f$ and $m_g$ for the two means, and expand the square:
 
 $$
-\mathrm{Var}[f + g] = \mathrm{Var}[f] + \mathrm{Var}[g] + 2 \, \mathbb{E}[(f - m_f)(g - m_g)]
+\begin{aligned}
+\mathrm{Var}[f + g] &= \mathrm{Var}[f] + \mathrm{Var}[g] \\
+&\quad + 2 \, \mathbb{E}[(f - m_f)(g - m_g)]
+\end{aligned}
 $$
 
 If $f$ and $g$ are independent, the last expectation splits into
@@ -185,7 +194,10 @@ exactly $\mathbb{E}_Q[f]$. We say that it is **unbiased**. The two rules for the
 variance tell us how large its error is:
 
 $$
-\mathrm{Var}\left[\frac{1}{K} \sum_k f(z_k)\right] = \frac{1}{K^2} \cdot K \, \mathrm{Var}[f] = \frac{\mathrm{Var}[f]}{K}
+\begin{aligned}
+\mathrm{Var}\left[\frac{1}{K} \sum_k f(z_k)\right] &= \frac{1}{K^2} \cdot K \, \mathrm{Var}[f] \\
+&= \frac{\mathrm{Var}[f]}{K}
+\end{aligned}
 $$
 
 The square root of this is the **standard error**. One more correct digit costs a
@@ -193,7 +205,7 @@ hundred times as many draws. The number of possible values of $z$ does not appea
 formula at all. A minibatch's gradient is an estimate of this kind.
 """
 
-# %%
+# %% tags=["hide-input"]
 Ks = np.array([1, 4, 16, 64, 256])
 measured = [rng.choice(f, size=(4000, K), p=q).mean(axis=1).std() for K in Ks]
 predicted = np.sqrt(variance(f, q) / Ks)
@@ -213,7 +225,11 @@ We may even draw from the wrong distribution, if we correct each draw with a wei
 This is **importance sampling**. It needs $Q(z) \gt 0$ wherever $P(z) \gt 0$.
 
 $$
-\mathbb{E}_P[f] = \sum_z P(z) f(z) = \sum_z Q(z) \, \frac{P(z)}{Q(z)} f(z) = \mathbb{E}_Q\left[\frac{P(z)}{Q(z)} f(z)\right]
+\begin{aligned}
+\mathbb{E}_P[f] &= \sum_z P(z) f(z) \\
+&= \sum_z Q(z) \, \frac{P(z)}{Q(z)} f(z) \\
+&= \mathbb{E}_Q\left[\frac{P(z)}{Q(z)} f(z)\right]
+\end{aligned}
 $$
 """
 
@@ -243,7 +259,7 @@ The two sides are equal only if $f$ never varies. In the figure, $f$ is 1 or 9 w
 equal chance.
 """
 
-# %%
+# %% tags=["hide-input"]
 for any_q, any_f in zip(rng.dirichlet([1, 1, 1], 500), rng.uniform(0.1, 9, (500, 3))):
     assert any_q @ np.log(any_f) < np.log(any_q @ any_f)
 
@@ -262,22 +278,29 @@ show(figure, "The middle of a chord of the logarithm lies below the curve.")
 r"""
 ## Entropy, cross-entropy and the KL divergence
 
-Think of $-\log P(z)$ as our surprise at seeing $z$. It is zero for a certain event, and
+The **surprisal** of $z$ is $-\log P(z)$. It is zero for a certain event, and
 large for a rare one. Suppose that the data come from $Q$, and that our model is $P$.
 
 $$
-\underbrace{\mathbb{E}_Q[-\log P(z)]}_{\text{cross-entropy}} = \underbrace{\mathbb{E}_Q[-\log Q(z)]}_{\text{entropy}} + \underbrace{\mathbb{E}_Q\left[\log \frac{Q(z)}{P(z)}\right]}_{\mathrm{KL}[Q \parallel P]}
+\begin{aligned}
+& \mathbb{E}_Q[-\log P(z)] && \text{cross-entropy} \\
+&= \mathbb{E}_Q[-\log Q(z)] && \text{entropy} \\
+&\quad + \mathbb{E}_Q\left[\log \frac{Q(z)}{P(z)}\right] && \mathrm{KL}[Q \parallel P]
+\end{aligned}
 $$
 
-The **cross-entropy** is the model's average surprise. The mean nll on test data is a
-Monte Carlo estimate of it. The **entropy** is the surprise that remains even for a
+The **cross-entropy** is the model's average surprisal. The mean nll on test data is a
+Monte Carlo estimate of it. The **entropy** is the surprisal that remains even for a
 model that knows the truth. It is the book's "floor". The **KL divergence** is the
-difference, and the only part that training can reduce. By Jensen's inequality it is
-never negative:
+difference, and the only part that training can reduce. It is never negative. That is
+**Gibbs' inequality**, and Jensen's proves it:
 
 $$
--\mathrm{KL}[Q \parallel P] = \mathbb{E}_Q\left[\log \frac{P(z)}{Q(z)}\right]
-\le \log \mathbb{E}_Q\left[\frac{P(z)}{Q(z)}\right] \le \log \sum_z P(z) = 0
+\begin{aligned}
+-\mathrm{KL}[Q \parallel P] &= \mathbb{E}_Q\left[\log \frac{P(z)}{Q(z)}\right] \\
+&\le \log \mathbb{E}_Q\left[\frac{P(z)}{Q(z)}\right] \\
+&\le \log \sum_z P(z) = 0
+\end{aligned}
 $$
 
 The KL is zero only when $P = Q$. In general it changes if we swap $P$ and $Q$.
@@ -297,6 +320,7 @@ def kl(q, p):
     return q @ np.log(q / p)
 
 
+# %% tags=["hide-input"]
 assert np.isclose(cross_entropy(q, p), cross_entropy(q, q) + kl(q, p))
 assert all(kl(a, b) > 0 for a, b in rng.dirichlet([1, 1, 1], (500, 2)))
 uniform = np.full(3, 1 / 3)
@@ -371,7 +395,7 @@ eps = rng.standard_normal(50_000)
 z = m + np.sqrt(v) * eps
 assert abs(z.mean() - m) < 0.01 and abs(z.var() - v) < 0.005
 
-# %%
+# %% tags=["hide-input"]
 figure = new_figure(size=(6.4, 3.0))
 [panel] = figure.axes
 for draws, colour in [(eps, GREY), (z, GREEN)]:
@@ -394,7 +418,10 @@ dimension, with $Q = \mathcal{N}(m_q, v_q)$ and $P = \mathcal{N}(m_p, v_p)$, cha
 derives
 
 $$
-\mathrm{KL}[Q \parallel P] = \frac{1}{2} \left(\log \frac{v_p}{v_q} + \frac{v_q + (m_q - m_p)^2}{v_p} - 1\right)
+\begin{aligned}
+& \mathrm{KL}[Q \parallel P] \\
+&= \frac{1}{2} \left(\log \frac{v_p}{v_q} + \frac{v_q + (m_q - m_p)^2}{v_p} - 1\right)
+\end{aligned}
 $$
 """
 
@@ -415,7 +442,10 @@ becomes a sum, which is easy. For a *sum* of probabilities, whose logarithms are
 take out a common factor $e^c$:
 
 $$
-\log \sum_i e^{a_i} = \log \left(e^c \sum_i e^{a_i - c}\right) = c + \log \sum_i e^{a_i - c}
+\begin{aligned}
+\log \sum_i e^{a_i} &= \log \left(e^c \sum_i e^{a_i - c}\right) \\
+&= c + \log \sum_i e^{a_i - c}
+\end{aligned}
 $$
 
 This holds for any $c$. Choose the largest $a_i$. Then one term is exactly 1 and none is
@@ -467,6 +497,7 @@ drawn = rng.integers(n, size=(2000, n))  # a row for each new test set
 a, b = loss_a[drawn].mean(axis=1), loss_b[drawn].mean(axis=1)
 intervals = np.quantile([a, b, a - b], [0.025, 0.975], axis=1).T
 
+# %% tags=["hide-input"]
 assert np.isclose(a.std(), loss_a.std() / np.sqrt(n), rtol=0.1)  # the standard error
 assert np.allclose(intervals[0], bootstrap(loss_a, np.arange(n)).interval, atol=0.03)
 assert intervals[0, 0] < intervals[1, 1] and intervals[2, 0] > 0

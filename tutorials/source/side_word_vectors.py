@@ -2,9 +2,10 @@
 r"""
 # Side trip: word and character vectors
 
-In chapter 3, a model learned a vector for each token while it learned to predict the next
-one. Here the vectors themselves are the aim. **Skip-gram**, one of the methods known as
-word2vec, learns them from plain text in seconds. No later chapter depends on this trip.
+In chapter 3, a model learned a vector for each token while it learned to predict the
+next one. Here the vectors themselves are the aim. **Skip-gram**, one of the methods
+known as word2vec, learns them from plain text in seconds. No later chapter depends on
+this trip.
 
 **You will build:** skip-gram with negative sampling, forward and backward.
 
@@ -22,13 +23,15 @@ import numpy as np
 from minivhred.course.diagrams import word_vectors
 from minivhred.course.notebook import set_up, show, show_table
 from minivhred.course.toy_data import ToyData
+from minivhred.course.your_parts import yours
 from minivhred.gradcheck import check_gradients
-from minivhred.layers import Cache, Embedding, Layer
+from minivhred.layers import Cache, Layer
 from minivhred.plots import BLUE, ORANGE, new_figure
 
 set_up()
 SEED = 0
 DEVICE = "cpu"  # or "cuda"
+Embedding, Adam = yours("Embedding", "Adam")  # or the library's, until yours pass
 
 # %% [markdown]
 r"""
@@ -62,8 +65,10 @@ def cosines(vectors, vocabulary, groups):
 
 new = Embedding(len(data.vocabulary), 32, np.random.default_rng(SEED))
 _, inside, between = cosines(new.W.value, data.vocabulary, WORDS)
-assert abs(inside - between) < 0.15
 print(f"Mean cosine: {inside:.2f} inside a word, and {between:.2f} between words")
+
+# %% tags=["hide-cell"]
+assert abs(inside - between) < 0.15
 
 # %% [markdown]
 r"""
@@ -89,7 +94,7 @@ The **score** of candidate $k$ is the dot product
 $s_k = v \cdot u_k = \sum_j v_j\, u_{kj}$.
 """
 
-# %% slide="Tell a real neighbour from words drawn at random"
+# %% slide="Tell a real neighbour from words drawn at random" tags=["hide-input"]
 show(word_vectors.skip_gram())
 
 # %% [markdown] slide="The sigmoid turns a score into the probability of yes"
@@ -106,16 +111,16 @@ $$
 \end{aligned}
 $$
 
-As always, the loss is minus the log of the probability of the right answers:
+As always, the loss is minus the log of the probability of the right answers, one
+yes and $K$ times no:
 
 $$
 \mathrm{nll} = -\log \sigma(s_0) - \sum_{k=1}^{K} \log \sigma(-s_k)
-\qquad \text{one yes, and } K \text{ times no}
 $$
 
 For example, take $v = (1, 0)$, a neighbour $u_0 = (2, 1)$ and one negative
-$u_1 = (1, -1)$. The scores are 2 and 1. The neighbour costs $-\log \sigma(2) = 0.127$. The
-negative scores too high, and costs $-\log \sigma(-1) = 1.313$. The nll is 1.440.
+$u_1 = (1, -1)$. The scores are 2 and 1. The neighbour costs $-\log \sigma(2) = 0.127$.
+The negative scores too high, and costs $-\log \sigma(-1) = 1.313$. The nll is 1.440.
 """
 
 
@@ -125,6 +130,7 @@ def sigmoid(s):
     return np.exp(-np.logaddexp(0, -s))
 
 
+# %% tags=["hide-input"]
 s = np.linspace(-5, 5, 101)
 assert np.allclose(1 - sigmoid(s), sigmoid(-s))
 assert round(-np.log(sigmoid(2)) - np.log(sigmoid(-1)), 3) == 1.440
@@ -147,10 +153,10 @@ show(
 r"""
 ## The backward pass
 
-First we need the slope of each curve on the right.
+First we need the derivative of each curve on the right.
 """
 
-# %% [markdown] slide="The slope at a score is the probability minus the right answer"
+# %% [markdown] slide="The derivative at a score is the probability minus the right answer"
 r"""
 $$
 \begin{aligned}
@@ -164,8 +170,9 @@ $$
 \end{aligned}
 $$
 
-Let $y_k$ be the right answer: 1 for the neighbour, and 0 for a negative. Then both slopes
-are $\sigma(s_k) - y_k$. Softmax with cross-entropy had the same form in chapter 2.
+Let $y_k$ be the right answer: 1 for the neighbour, and 0 for a negative. Then both
+derivatives are $\sigma(s_k) - y_k$. Softmax with cross-entropy had the same form in
+chapter 2.
 """
 
 # %% [markdown] slide="The word's vector is used in every score, so its gradients add"
@@ -177,10 +184,11 @@ entry $v_j$ appears in all $K + 1$ scores, multiplied by $u_{kj}$.
 $$
 \begin{aligned}
 ds_k &= d\mathrm{nll} \cdot \big(\sigma(s_k) - y_k\big)
-  && y_k \text{ is 1 for the neighbour, else 0} \\
+  && \text{chain rule} \\
 du_{kj} &= ds_k\, v_j && s_k = \textstyle\sum_j v_j\, u_{kj} \\
-dv_j &= \sum_{k=0}^{K} ds_k\, u_{kj} && \text{a value used many times adds its gradients} \\
-du_k &= ds_k\, v, \qquad dv = \sum_{k=0}^{K} ds_k\, u_k && \text{the same, for whole rows}
+dv_j &= \sum_{k=0}^{K} ds_k\, u_{kj} && \text{sum over paths} \\
+du_k &= ds_k\, v && \text{for whole rows} \\
+dv &= \sum_{k=0}^{K} ds_k\, u_k && \text{the same}
 \end{aligned}
 $$
 """
@@ -188,8 +196,8 @@ $$
 # %% [markdown]
 r"""
 In our example, with $d\mathrm{nll} = 1$, we get $ds_0 = -0.119$ and $ds_1 = 0.731$. So
-$dv = -0.119\,(2, 1) + 0.731\,(1, -1) = (0.49, -0.85)$. A step against this gradient moves
-$v$ a little toward the neighbour, and further away from the negative.
+$dv = -0.119\,(2, 1) + 0.731\,(1, -1) = (0.49, -0.85)$. A step against this gradient
+moves $v$ a little toward the neighbour, and further away from the negative.
 
 The code does $N$ examples at once. A row of `candidates` has the neighbour's id first,
 and then the $K$ negatives. The embedding of $u$ is named `context`, as is usual in
@@ -232,12 +240,12 @@ report
 # %% [markdown]
 r"""
 The library's version has one trick for speed: a *group* of pairs shares one set of
-negatives. With one pair in each group, it must agree with ours. It wraps its nll in a small
-tuple called `Terms`.
+negatives. With one pair in each group, it must agree with ours. The folded cell
+checks that.
 """
 
-# %%
-from minivhred.course.skipgram import SkipGram, train_vectors
+# %% tags=["hide-cell"]
+from minivhred.course.skipgram import SkipGram
 from minivhred.models import Terms
 
 theirs = SkipGram(7, 5, np.random.default_rng(SEED))  # the same first weights
@@ -266,8 +274,6 @@ of one word come to have similar vectors?
 """
 
 # %%
-from minivhred.training import Adam
-
 turns = [turn for dialogue in data.train[:1000] for turn in dialogue]
 pairs = np.array(
     [pair for turn in turns for gap in (1, 2) for pair in zip(turn, turn[gap:])]
@@ -287,7 +293,7 @@ for _ in range(400):
     optimizer.step(0.01)
 
 
-# %%
+# %% tags=["hide-cell"]
 def show_cosines(vectors, vocabulary, groups, size, alt):
     table, inside, between = cosines(vectors, vocabulary, groups)
     assert inside > between + 0.2
@@ -304,7 +310,7 @@ def show_cosines(vectors, vocabulary, groups, size, alt):
     show(figure, alt)
 
 
-# %% slide="The characters of one word get similar vectors"
+# %% slide="The characters of one word get similar vectors" tags=["hide-input"]
 alt = "Cosines between 16 characters. The outlined block of each word is darker than the rest."
 show_cosines(model.word.W.value, data.vocabulary, WORDS, (5.6, 4.4), alt)
 
@@ -330,6 +336,7 @@ tokens, such as "the", which stand near everything and so tell us little.
 
 # %%
 from minivhred import corpus
+from minivhred.course.skipgram import train_vectors
 
 chats = corpus.split_corpus(corpus.read_corpus("chitchat")).train
 chats = [[turn.lower() for turn in dialogue] for dialogue in chats]
@@ -341,13 +348,13 @@ english = train_vectors(
     ids, len(vocabulary), 32, SEED, window=3, steps=1400, device=DEVICE
 )
 
-# %%
+# %% tags=["hide-input"]
 asked = ["sister", "three", "week", "math"]
 rows = [(word, ", ".join(english.nearest(word, vocabulary))) for word in asked]
 assert "brother" in english.nearest("sister", vocabulary)
 show_table(["Word", "The words with the largest cosines"], rows)
 
-# %% slide="Words that are used alike get similar vectors"
+# %% slide="Words that are used alike get similar vectors" tags=["hide-input"]
 GROUPS = [
     ["mom", "dad", "sister", "brother"],
     ["two", "three", "four", "five"],
@@ -394,7 +401,7 @@ $-p \log \sigma(s) - Kq \log \sigma(-s)$. Which score is best?
 
 <details><summary>Answer</summary>
 
-Use the two slopes from above, and set the total slope to zero.
+Use the two derivatives from above, and set the total derivative to zero.
 
 $$
 \begin{aligned}
@@ -404,17 +411,18 @@ s &= \log \frac{p}{q} - \log K && \text{take the logarithm}
 \end{aligned}
 $$
 
-The slope rises with $s$, so this is the minimum. A score measures how much more often a
-token stands near the word than chance would put it there.
+The derivative rises with $s$, so this is the minimum. A score measures how much more
+often a token stands near the word than chance would put it there.
 
 </details>
 
-**2. Implement.** Write your own `nearest(word)`, with one matrix product and `np.argsort`.
-Compare it with `english.nearest`. The rows of the reserved ids are zero, so leave them out.
+**2. Implement.** Write your own `nearest(word)`, with one matrix product and
+`np.argsort`. Compare it with `english.nearest`. The rows of the reserved ids are zero,
+so leave them out.
 
 **3. Find the bug.** A friend's backward pass ends with
-`self.word.backward(ds[:, :1] * cache.u[:, 0], cache.word)`. Which part of the gradient check
-fails, and why?
+`self.word.backward(ds[:, :1] * cache.u[:, 0], cache.word)`. Which part of the gradient
+check fails, and why?
 
 <details><summary>Answer</summary>
 
@@ -433,9 +441,9 @@ probability of "yes" over all pairs. Is the model with the lower loss the better
 <details><summary>Answer</summary>
 
 Every right answer is now "yes". So the model only has to make scores large, and nothing
-teaches it to say "no". In our runs, with four seeds, the nll fell from about 1.3 to
-under 0.001. But the mean probability of "yes" rose from about 0.1 to between 0.75 and
-0.9. The model calls most pairs neighbours. The two mean cosines hardly changed in this
+teaches it to say "no". In our runs, with four seeds, the nll fell from about 1.1 to
+under 0.001. But the mean probability of "yes" rose from about 0.1 to between 0.7 and
+0.95. The model calls most pairs neighbours. The two mean cosines hardly changed in this
 short run, so they do not show the fault.
 
 </details>

@@ -19,19 +19,19 @@ def one_path() -> Figure:
         8.4,
         2.2,
         "Three operations in a row. Values go to the right, from x to the loss. Gradients go "
-        "to the left, and each operation multiplies them by its own slope.",
+        "to the left, and each operation multiplies them by its own derivative.",
     )
     x, W, b = 2.0, 0.5, -0.5
     a = x * W + b
     h = math.tanh(a)
-    slopes = [("W", W), ("1 - h^2", 1 - h * h), ("2(h - 1)", 2 * (h - 1))]
+    derivatives = [("W", W), ("1 - h^2", 1 - h * h), ("2(h - 1)", 2 * (h - 1))]
     values = [("x", x), ("a", a), ("h", h), ("L", (h - 1) ** 2)]
     operations = [("$xW + b$", "context"), (r"$\tanh a$", "plain"), ("$(h - 1)^2$", "loss")]
-    for index, ((text, role), (formula, slope)) in enumerate(zip(operations, slopes)):
+    for index, ((text, role), (formula, derivative)) in enumerate(zip(operations, derivatives)):
         node = canvas.box(1.95 + 2.25 * index, 1.3, text, role, (1.0, 0.7))
-        canvas.text(node.x, 0.45, f"slope ${formula}$\n$= {slope:.3f}$")
+        canvas.text(node.x, 0.45, f"derivative\n${formula} = {derivative:.3f}$")
     for index, (name, value) in enumerate(values):
-        gradient = math.prod(slope for _, slope in slopes[index:])
+        gradient = math.prod(derivative for _, derivative in derivatives[index:])
         left = 0.2 + 2.25 * index
         labels = f"${name} = {value:.3f}$", f"$d{name} = {gradient:.3f}$"
         _both_ways(canvas, left, left + 1.25, 1.3, *labels)
@@ -93,7 +93,7 @@ def network() -> Figure:
         8.5,
         2.3,
         "Ids pass through an embedding, a linear layer and tanh. The embedding is added to the "
-        "result by a shortcut. A second linear layer gives logits, and softmax with "
+        "result by a skip connection. A second linear layer gives logits, and softmax with "
         "cross-entropy gives the nll. Gradients return along every arrow but the first.",
     )
     y = 0.95
@@ -112,18 +112,18 @@ def network() -> Figure:
     _both_ways(canvas, nodes[-1].right()[0], 8.4, y, "nll", "")
     canvas.arrow((7.25, 1.75), nodes[-1].top())
     canvas.text(7.25, 1.9, "targets")
-    _shortcut(canvas, nodes[0], nodes[3])
+    _skip_connection(canvas, nodes[0], nodes[3])
     shapes = {0.32: "(N,)", 2.0: "(N, E)", 5.1: "(N, E)", 6.32: "(N, V)", 8.15: "(N,)"}
     for x, shape in shapes.items():
         canvas.text(x, 0.4, shape, size=10)
     return canvas.figure
 
 
-def _shortcut(canvas: Canvas, start: Node, end: Node) -> None:
+def _skip_connection(canvas: Canvas, start: Node, end: Node) -> None:
     canvas.arrow(start.top(-0.08), (start.x - 0.08, 1.9), (end.x + 0.08, 1.9), end.top(0.08))
     back = end.top(-0.08), (end.x - 0.08, 1.72), (start.x + 0.08, 1.72), start.top(0.08)
     canvas.arrow(*back, backward=True)
-    canvas.text((start.x + end.x) / 2, 2.08, "the shortcut: $x$ is used twice")
+    canvas.text((start.x + end.x) / 2, 2.08, "skip connection: $x$ is used twice")
 
 
 def _both_ways(
