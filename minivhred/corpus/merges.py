@@ -12,6 +12,8 @@ import numpy as np
 
 from minivhred.backend import Array
 
+__all__ = ["apply_merges", "learn_merges"]
+
 Pair = tuple[str, str]
 GAP = -1  # stands between two pieces, and where a token was joined to the one before it
 SEVERAL = -1  # the owner of a piece that is in more than one dialogue

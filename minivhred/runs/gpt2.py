@@ -20,6 +20,8 @@ from minivhred.files import read_json, reading
 from minivhred.runs.layout import SETTINGS
 from minivhred.symbols import END, FIRST_WORD
 
+__all__ = ["GPT2"]
+
 CONFIG, WEIGHTS, VOCABULARY, MERGES = FILES = (
     "config.json",
     "model.safetensors",

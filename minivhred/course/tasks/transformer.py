@@ -1,1 +1,30 @@
 """The tasks of chapter 17."""
+
+from typing import Any
+
+import numpy as np
+
+from minivhred.course.grading.expect import expect_forward, expect_gradients
+from minivhred.course.grading.task import task
+from minivhred.course.tasks.common import Rng, randomize, shares
+from minivhred.layers import SelfAttention
+
+
+@task("Move each entry of dy back to its head. Both dq and dk have the √D.", SelfAttention.backward)
+def ch17_causal_attention(rng: Rng, CausalAttention: Any) -> None:
+    layer, (q, k, v) = CausalAttention(), rng.normal(size=(3, 2, 5, 3))
+    y = [
+        np.hstack([shares(k[a, : t + 1] @ q[a, t] / 3**0.5) @ v[a, : t + 1] for a in range(2)])
+        for t in range(5)
+    ]
+    expect_forward(layer, (q, k, v), y)
+    expect_gradients(rng, layer, q, k, v)
+
+
+@task("a, b and the angle each reach two entries of y. A speed reaches every row.", variant=True)
+def ch17_rotary(rng: Rng, Rotary: Any) -> None:
+    layer, x = Rotary(6), rng.normal(size=(5, 6))
+    [speed] = randomize(layer, rng, "speed")
+    turned = x.view(complex) * np.exp(1j * np.outer(range(5), speed))
+    expect_forward(layer, (x,), turned.view(float))
+    expect_gradients(rng, layer, x)

@@ -1,0 +1,79 @@
+"""The Transformer: one head of self-attention, and the blocks around it."""
+
+from itertools import pairwise
+
+from matplotlib.figure import Figure
+
+from minivhred.course.diagrams.canvas import Canvas, Node
+from minivhred.plots import RED
+
+__all__ = ["blocks", "one_head"]
+
+
+def one_head() -> Figure:
+    """Each value is above its wire, and each gradient below."""
+    canvas = Canvas(
+        8.5,
+        3.2,
+        "A linear layer makes q, k and v from x. q and k are matched to give the scores s. The "
+        "mask and the softmax turn those into the weights alpha, which take a mean of v. A last "
+        "linear layer gives y. Each gradient goes back along the same wire.",
+    )
+
+    def wire(left: Node, right: Node, y: float, symbol: str) -> None:
+        start, end = left.right()[0], right.left()[0]
+        canvas.arrow((start, y + 0.07), (end, y + 0.07))
+        canvas.arrow((end, y - 0.07), (start, y - 0.07), backward=True)
+        canvas.text((start + end) / 2, y + 0.25, f"${symbol}$")
+        canvas.text((start + end) / 2, y - 0.25, f"$d{symbol}$", color=RED)
+
+    project = canvas.box(1.1, 1.6, "project", "encoder", (0.85, 2.8))
+    match = canvas.box(2.6, 2.15, "match", size=(0.85, 1.5))
+    weigh = canvas.box(4.15, 2.15, "mask,\nsoftmax", size=(0.95, 0.7))
+    mean = canvas.box(5.7, 1.6, "mean", size=(0.85, 2.8))
+    out = canvas.box(7.3, 1.6, "out", "decoder", (0.85, 0.7))
+    wire(Node(0.1, 1.6, 0, 0), project, 1.6, "x")
+    wire(project, match, 2.6, "q")
+    wire(project, match, 1.7, "k")
+    wire(project, mean, 0.65, "v")
+    wire(match, weigh, 2.15, "s")
+    wire(weigh, mean, 2.15, r"\alpha")
+    wire(mean, out, 1.6, r"\bar{v}")
+    wire(out, Node(8.35, 1.6, 0, 0), 1.6, "y")
+    return canvas.figure
+
+
+def blocks() -> Figure:
+    """The whole model, with one block drawn."""
+    canvas = Canvas(
+        8.5,
+        3.5,
+        "A token's vector and a position's vector are added to give x, which runs straight through "
+        "the block. One branch, layer norm and self-attention, adds to it. Then another, layer "
+        "norm and the feed-forward network, adds to it. A last layer norm leads to the logits.",
+    )
+    canvas.region((1.55, 0.1), (7.05, 3.4), "One block. A model has several in a row", new=True)
+    y = 2.5
+    first = canvas.circle(0.75, y, "+")
+    canvas.arrow(canvas.box(0.75, 3.2, "token", "encoder").bottom(), first.top())
+    canvas.arrow(canvas.box(0.75, 1.75, "position", "encoder").top(), first.bottom())
+    line = [first]
+    halves = [
+        (2.1, "self-\nattention", "context", "between tokens", "x"),
+        (4.8, "feed-\nforward", "plain", "within each token", "h"),
+    ]
+    for x, name, role, note, symbol in halves:
+        norm = canvas.box(x, 1.2, "layer\nnorm", size=(0.75, 0.62))
+        layer = canvas.box(x + 1.4, 1.2, name, role, (1.1, 0.62))
+        line.append(canvas.circle(layer.x, y, "+"))
+        canvas.arrow((x, y), norm.top())
+        canvas.arrow(norm.right(), layer.left())
+        canvas.arrow(layer.top(), line[-1].bottom())
+        canvas.text(x, y + 0.22, f"${symbol}$")
+        canvas.text(x + 0.8, 0.5, note, size=10)
+    line.append(canvas.box(7.85, y, "layer\nnorm", size=(0.75, 0.62)))
+    for left, right in pairwise(line):
+        canvas.arrow(left.right(), right.left(), lw=2.4)
+    canvas.text(6.75, y + 0.22, "$y$")
+    canvas.arrow(line[-1].bottom(), canvas.box(7.85, 1.2, "logits", "decoder").top())
+    return canvas.figure
