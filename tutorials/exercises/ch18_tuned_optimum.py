@@ -1,0 +1,18 @@
+"""Implement the best model under a KL penalty, for replies that can be listed.
+
+    Z    = Σ_x P0(x) exp(reward(x) / beta)
+    Q(x) = P0(x) exp(reward(x) / beta) / Z
+
+`log_reference` holds log P0(x) and `reward` holds the rewards, an entry for each reply. Return Q
+and log Z. beta is above 0, but may be so small that exp(reward / beta) does not fit in a float.
+"""
+
+import numpy as np
+
+
+def optimum(log_reference, reward, beta):
+    raise NotImplementedError  # your code here
+
+
+# To check your answer: minivhred grade ch18_tuned_optimum.py
+# The grader skips this file until you change it. f765658b
