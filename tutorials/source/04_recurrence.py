@@ -2,18 +2,16 @@
 r"""
 # 4. Recurrence
 
-The model of chapter 3 reads a fixed number of tokens and nothing before them. But in a
-conversation, the word that matters may be any distance back. This chapter gives the
-model a memory: a small vector that it rewrites after every token. The forward pass is
-one line. The backward pass needs only the rules of chapter 2, and it shows us why such
-a memory is hard to train.
+The model of chapter 3 reads a fixed number of tokens. But in a conversation, the word
+that matters may be any distance back. This chapter gives the model a memory: a small
+vector that it rewrites after every token. Its backward pass shows why such a memory is
+hard to train.
 
 **You will build:** a recurrent neural network, its backward pass through time, and
 gradient clipping.
 
-**You need:** the backward rules and the gradient check of
-[chapter 2](02_backward_by_hand.ipynb), and the training loop of
-[chapter 3](03_training.ipynb).
+**You need:** the backward rules of [chapter 2](02_backward_by_hand.ipynb), and the
+training loop of [chapter 3](03_training.ipynb).
 
 **Running time:** about 5 seconds on two cores.
 """
@@ -22,47 +20,30 @@ gradient clipping.
 import numpy as np
 
 from minivhred.course.diagrams import recurrence
-from minivhred.course.notebook import set_up, show, show_source, show_table
+from minivhred.course.notebook import set_up, show, show_table
 from minivhred.course.toy_data import ToyData
+from minivhred.course.your_parts import yours
 from minivhred.gradcheck import check_gradients
-from minivhred.layers import (
-    Cache,
-    Embedding,
-    Layer,
-    Linear,
-    Parameter,
-    SoftmaxCrossEntropy,
-    Tanh,
-)
+from minivhred.layers import Cache, Cell, Layer, Parameter, SoftmaxCrossEntropy, Tanh
 from minivhred.plots import BLUE, GREEN, GREY, ORANGE, RED, new_figure
 from minivhred.symbols import END, START
-from minivhred.training import SGD, Adam
+from minivhred.training import SGD
 
 set_up()
 SEED = 0
+Linear, Embedding, Adam = yours("Linear", "Embedding", "Adam")
 
 # %% [markdown]
 r"""
 ## The bird is just outside the window
 
-Take one dialogue from the toy world:
+Write one toy dialogue as a single sequence, with END after each turn. The eight animals
+give $S = 8$ such sequences, of $T = 16$ tokens. The first mention of the animal is a
+guess, one in eight. The second is certain, for a model that remembers the first.
 
-> do you like parakeets ?
->
-> yes .
->
-> parakeets always make me smile .
-
-We write it as one sequence of tokens, with END after each turn. The toy world has eight
-animals, so there are eight such sequences. They differ in only two places. The first
-mention of the animal is a pure guess, one in eight. The second is certain, for a model
-that remembers the first.
-
-There are $S = 8$ sequences of $T = 16$ tokens. In this chapter, **time is the first
-axis** of every array. So `targets[t]` holds one token from each sequence. A *step* now
-means one position in the sequence, and we say *training step* for an update of the
-weights. The model's input at each step is the token before the target, and START at the
-first step.
+Here **time is the first axis** of every array. A *step* is one position in the
+sequence, and a *training step* is an update of the weights. The input at each step is
+the token before the target, or START.
 """
 
 # %%
@@ -81,18 +62,16 @@ inputs = np.vstack([np.full(S, START), targets[:-1]])  # (T, S)
 words = [data.decode([token]) or "END" for token in targets[:, 0]]
 first = words.index("parakeets")  # the step of each mention
 second = words.index("parakeets", first + 1)
-assert (T, S, second - first) == (16, 8, 6)
 print(*words)
 
-# %% slide="A window of 5 tokens cannot see 6 tokens back"
+# %% slide="A window of 5 tokens cannot see 6 tokens back" tags=["hide-input"]
+assert (T, S, second - first) == (16, 8, 6)
 show(recurrence.window())
 
 # %% [markdown]
 r"""
-Here is a model like chapter 3's. It embeds the last `width` tokens, joins the
-embeddings end to end, and passes them through one hidden layer. It returns the logits
-of the next token, one row for each of the $TS$ targets. As before, $V$ is the size of
-the vocabulary and $E$ the size of an embedding. The hidden layer has $H$ numbers.
+Here is a model like chapter 3's. It joins the embeddings of the last `width` tokens,
+and passes them through one hidden layer of $H$ numbers.
 """
 
 # %%
@@ -129,11 +108,8 @@ class WindowModel(Layer):
 
 # %% [markdown]
 r"""
-The training loop is like chapter 3's, with one addition: the learning rate falls toward
-zero, so that the last updates are small. These eight sequences are the whole of our
-little world, so each training step uses them all, and there is no validation set. We
-ask only whether a model *can* learn them. Let us train a window of 5 and a window of 6,
-and look at the nll of the second mention.
+We ask only whether a model *can* fit these eight sequences, so each training step uses
+them all. Let us train a window of 5 and a window of 6.
 """
 
 # %%
@@ -153,10 +129,10 @@ def train(model, steps=400, rate=0.01):
     return nll.reshape(T, S).mean(axis=1)
 
 
-# %% slide="Just outside the window, the model can only guess"
-GUESS = np.log(8)  # the nll of a guess among eight animals
-
 window_nll = {k: train(WindowModel(k, np.random.default_rng(SEED))) for k in (5, 6)}
+
+# %% slide="Just outside the window, the model can only guess" tags=["hide-input"]
+GUESS = np.log(8)  # the nll of a guess among eight animals
 assert GUESS - 1e-4 < window_nll[5][second] < GUESS + 0.05
 assert window_nll[6][second] < 0.05
 
@@ -167,34 +143,23 @@ show_table(
 
 # %% [markdown]
 r"""
-The window of 6 is almost sure of the animal. The window of 5 pays $\log 8 = 2.08$ nats,
-the price of a blind guess. More training cannot help. Its five tokens are the same in
-all eight sequences, so it must give the same answer to all eight.
+The window of 5 pays $\log 8 = 2.08$ nats, the price of a guess. More training cannot
+help, since its five tokens are the same in all eight sequences.
 
-We could always widen the window, but that has three costs.
-
-- **Any width is too small for some dialogue.** One extra "let me think ." would defeat
-  the window of 6.
-- **The weights grow with the width.** Every place in the window has its own
-  $E \times H$ block of weights.
-- **The places share only the embedding.** The model may learn to repeat the word 6
-  tokens back. To repeat the word 7 tokens back, it must learn again, because another
-  block reads that place.
+We could widen the window, but any width is too small for some dialogue. And each place
+in the window has its own block of weights. A model that has learned to repeat the word
+6 tokens back must learn again for 7.
 
 ## A state that is carried along
 
-Think of how you follow a conversation. You do not read the last five words again at
-every word. You keep an impression of what has been said, and each new word changes it a
-little.
-
-A **recurrent neural network** (リカレントニューラルネットワーク), or RNN, does the
-same. Its impression is a row of $H$ numbers, called the **state** (隠れ状態). We write
-$h_t$ for the state after step $t$, and $x_t$ for the input at that step: here, the
-embedding of one token. At every step, the RNN makes a new state from the old state and
-the input.
+When you follow a conversation, you keep an impression of what has been said, and each
+new word changes it a little. A **recurrent neural network**
+(リカレントニューラルネットワーク), or RNN, does the same. Its impression is a row of $H$
+numbers, the **hidden state** (隠れ状態), or state for short. We write $h_t$ for the state
+after step $t$, and $x_t$ for that step's input: here, the embedding of one token.
 """
 
-# %% slide="An RNN passes a state from each step to the next"
+# %% slide="An RNN passes a state from each step to the next" tags=["hide-input"]
 show(recurrence.unrolled())
 
 # %% [markdown] slide="One set of weights serves every step"
@@ -214,16 +179,12 @@ $$
 
 # %% [markdown]
 r"""
-The raised $x$ and $h$ are labels, not powers. The first two lines are linear layers,
-each with its own weights and bias. The tanh keeps every entry of the state between $-1$
-and $1$, however long the sequence is. The state before the first step, $h_0$, is
-usually all zeros.
+The raised $x$ and $h$ are labels, not powers. The tanh keeps every entry of the state
+between $-1$ and $1$. The first state, $h_0$, is usually zero. One bias would be enough
+here, but the next chapter needs the two apart.
 
-One bias would be enough, since only the sum $b_x + b_h$ matters. We keep two because a
-layer in the next chapter needs them apart.
-
-To run $S$ sequences at once, we give each one a row. The rows never mix. With $D$
-numbers in an input, the shapes are these:
+Each of the $S$ sequences has its own row. With $D$ numbers in an input, the shapes are
+these:
 
 | Array | Shape | | Parameter | Shape |
 |---|---|---|---|---|
@@ -236,8 +197,7 @@ No parameter's shape contains $T$. The same layer can read 3 tokens or 3,000.
 ### A tiny example
 
 Let everything be a single number: $W_x = 1$, $W_h = 0.5$, no biases, and $h_0 = 0$. The
-inputs are $1, 0, 0$. Think of the 1 as "parakeets", and of each 0 as a word that says
-nothing.
+inputs are $1, 0, 0$: "parakeets", and then two words that say nothing.
 
 | $t$ | $x_t$ | $a_t = x_t + 0.5\,h_{t-1}$ | $h_t = \tanh(a_t)$ |
 |--:|--:|--:|--:|
@@ -245,17 +205,13 @@ nothing.
 | 2 | 0 | 0.381 | 0.363 |
 | 3 | 0 | 0.182 | 0.180 |
 
-At step 3 the input is zero, but the state is not. It still holds a trace of the bird.
-Notice also that the trace is about halved at each step. We will come back to that.
+At step 3 the state still holds a trace of the bird. But the trace is about halved at
+each step.
 
 ### The forward pass in code
 
-The code is the four equations in a loop. It keeps all the states in one array,
-beginning with $h_0$, because the backward pass will need them. Python counts from zero,
-so `x[t]` takes the RNN from `h[t]` to `h[t + 1]`.
-
-The initial weights are random, with a standard deviation of one over the square root of
-the number of inputs, as in a `Linear` layer.
+The code keeps all the states, beginning with $h_0$, because the backward pass needs
+them. So `x[t]` takes the RNN from `h[t]` to `h[t + 1]`.
 """
 
 
@@ -287,41 +243,38 @@ def one_number(rnn_class, Wh):
 
 tiny_x, tiny_h0 = np.reshape([1.0, 0.0, 0.0], (3, 1, 1)), np.zeros((1, 1))
 h, _ = one_number(RNNForward, Wh=0.5).forward(tiny_x, tiny_h0)
-assert np.allclose(h.ravel(), [0.762, 0.363, 0.180], atol=5e-4)
 h.ravel()
+
+# %% tags=["hide-cell"]
+assert np.allclose(h.ravel(), [0.762, 0.363, 0.180], atol=5e-4)
 
 # %% [markdown]
 r"""
 ## Backpropagation through time
 
-Once it is unrolled, an RNN is an ordinary network, $T$ layers deep. So we can go
-backward through it as we did in chapter 2. This is called **backpropagation through
-time** (通時的誤差逆伝播法), or BPTT. It needs no new rule, but one old rule now matters
-everywhere: *a value that is used twice adds its gradients*.
+An unrolled RNN is an ordinary network, $T$ layers deep. Going backward through it is
+called **backpropagation through time** (通時的誤差逆伝播法), or BPTT. One rule of chapter 2
+now matters everywhere: *a value that is used twice adds its gradients*.
 
 - Each **state** is used twice: by the output layer above it, and by the next step.
 - Each **weight** is used $T$ times: once at every step.
 
-Recall that $dh_t$ means $\partial L / \partial h_t$, where $L$ is the loss. The output
-layer's backward pass gives us only the part of it that comes from above. We call that
-part $dh^{\text{out}}_t$. From these $T$ arrays we must find the gradients of the
-inputs, of $h_0$, and of the four parameters.
-
-The figure shows one step. The dashed arrows are what we are about to derive.
+The output layer gives us only its own part of $dh_t = \partial L / \partial h_t$. We
+call that part $dh^{\text{out}}_t$. From it we must find all the other dashed arrows.
 """
 
-# %% slide="Gradients flow back along every forward arrow"
+# %% slide="Gradients flow back along every forward arrow" tags=["hide-input"]
 show(recurrence.step_backward())
 
 # %% [markdown]
 r"""
-We work with one sequence first, and entry by entry. Write $h_{t,j}$ for entry $j$ of
-$h_t$, and $W_{h,jk}$ for the entry in row $j$ and column $k$ of $W_h$. Then the forward
-pass is
+Take one sequence, entry by entry. Write $h_{t,j}$ for entry $j$ of $h_t$, and
+$W_{h,jk}$ for row $j$ and column $k$ of $W_h$. The forward pass is
 
 $$
 \begin{aligned}
-a_{t,k} &= \sum_i x_{t,i} W_{x,ik} + b_{x,k} + \sum_j h_{t-1,j} W_{h,jk} + b_{h,k} \\
+a_{t,k} &= \sum_i x_{t,i} W_{x,ik} + b_{x,k} \\
+&\quad + \sum_j h_{t-1,j} W_{h,jk} + b_{h,k} \\
 h_{t,k} &= \tanh(a_{t,k})
 \end{aligned}
 $$
@@ -329,8 +282,7 @@ $$
 ### Into the state
 
 The entry $h_{t,j}$ reaches the loss through the output layer, and through every entry
-$a_{t+1,k}$ of the next step. In the sum for $a_{t+1,k}$, only one term contains
-$h_{t,j}$, and that term is $h_{t,j} W_{h,jk}$. So
+$a_{t+1,k}$ of the next step. There it appears in one term, $h_{t,j} W_{h,jk}$.
 
 $$
 \begin{aligned}
@@ -346,8 +298,7 @@ dh_t &= dh^{\text{out}}_t + da_{t+1} W_h^\top
 \end{aligned}
 $$
 
-This tells us the order of the work. Step $t$ needs $da_{t+1}$, so we must begin at the
-last step and go back. The last state has no next step, so there
+Step $t$ needs $da_{t+1}$, so we must begin at the last step. That has no next step, so
 $dh_T = dh^{\text{out}}_T$. At the other end, $h_0$ has no output above it, so
 $dh_0 = da_1 W_h^\top$.
 
@@ -360,22 +311,20 @@ $$
 da_{t,k} &= dh_{t,k} \frac{\partial h_{t,k}}{\partial a_{t,k}}
   && \text{chain rule} \\
 &= dh_{t,k} \, (1 - h_{t,k}^2)
-  && \text{the slope of } \tanh \text{ is } 1 - \tanh^2 \\
+  && \tanh' = 1 - \tanh^2 \\
 da_t &= dh_t \odot (1 - h_t^2)
   && \text{all entries at once}
 \end{aligned}
 $$
 
-The square in $h_t^2$ is taken entry by entry. Next, $a_t = a^x_t + a^h_t$ has slope 1
-with respect to each of its two parts. So both receive the same gradient:
+The square is taken entry by entry. A sum passes its gradient to both of its terms, so
 $da^x_t = da^h_t = da_t$.
 
 ### Into the weights
 
-The weight $W_{h,jk}$ appears in $a_{t,k}$ at *every* step $t$, where it multiplies
-$h_{t-1,j}$. Each use is a path to the loss. In the last line below, $h_{t-1}^\top$ is a
-column and $da_t$ is a row. Their product is an $H \times H$ matrix, whose entry $jk$ is
-$h_{t-1,j} \, da_{t,k}$.
+The weight $W_{h,jk}$ appears in $a_{t,k}$ at *every* step, where it multiplies
+$h_{t-1,j}$. In the last line below, a column times a row gives an $H \times H$ matrix,
+whose entry $jk$ is $h_{t-1,j} \, da_{t,k}$.
 
 $$
 \begin{aligned}
@@ -388,61 +337,56 @@ dW_h &= \sum_t h_{t-1}^\top \, da_t
 \end{aligned}
 $$
 
-You may object that $h_{t-1}$ also depends on $W_h$, and that we treated it as a
-constant. It does depend on it, through the earlier uses of $W_h$. But those uses have
-their own terms in the sum. To see this, give each step its own copy of $W_h$. Then
-$h_{t-1}$ does not depend on copy $t$, and $h_{t-1}^\top da_t$ is exactly that copy's
-gradient. Changing the real $W_h$ changes all the copies together, so their gradients
-add.
+We treated $h_{t-1}$ as a constant, although it depends on $W_h$ too. To see why that is
+right, give each step its own copy of $W_h$. Then $h_{t-1}$ does not depend on copy $t$,
+and $h_{t-1}^\top da_t$ is exactly that copy's gradient. Changing the real $W_h$ changes
+all the copies together, so their gradients add.
 
-The other parameters follow in the same way. In $a_{t,k}$, the weight $W_{x,ik}$
-multiplies $x_{t,i}$, and each bias has slope 1.
+In the same way, $W_{x,ik}$ multiplies $x_{t,i}$, and the derivative of $a_{t,k}$ with
+respect to each bias is 1.
 
 $$
 \begin{aligned}
-dW_{x,ik} &= \sum_t x_{t,i} \, da_{t,k} && \text{so } dW_x = \sum_t x_t^\top da_t \\
-db_{x,k} = db_{h,k} &= \sum_t da_{t,k} && \text{so } db_x = db_h = \sum_t da_t
+dW_{x,ik} &= \sum_t x_{t,i} \, da_{t,k} && \text{the uses add} \\
+dW_x &= \sum_t x_t^\top da_t && \text{a column times a row} \\
+db_x = db_h &= \sum_t da_t && \text{the uses add}
 \end{aligned}
 $$
 
 ### Into the input
 
-The entry $x_{t,i}$ is used at step $t$ only. It enters every $a_{t,k}$, where it is
-multiplied by $W_{x,ik}$.
+The entry $x_{t,i}$ is used at step $t$ only. It enters every $a_{t,k}$, multiplied by
+$W_{x,ik}$.
 
 $$
-dx_{t,i} = \sum_k da_{t,k} W_{x,ik}, \qquad \text{so } dx_t = da_t W_x^\top
+\begin{aligned}
+dx_{t,i} &= \sum_k da_{t,k} W_{x,ik} && \text{the paths add} \\
+dx_t &= da_t W_x^\top && \text{a matrix product}
+\end{aligned}
 $$
 
-With $S$ sequences, each row follows these equations by itself. The parameters serve all
-the rows, so their gradients add over the rows too. The product $h_{t-1}^\top da_t$, of
-shapes $(H, S)$ and $(S, H)$, already makes that sum. For the biases we must add the
-rows ourselves.
+With $S$ sequences, the parameters serve all the rows, so their gradients add over the
+rows too. The product $h_{t-1}^\top da_t$, of shapes $(H, S)$ and $(S, H)$, already makes
+that sum. For the biases we add the rows ourselves.
 """
 
 # %% [markdown] slide="BPTT: go back through the steps, and add"
 r"""
-Here is the whole of BPTT. The sign $\mathrel{+}=$ means "add to", as in Python. For
-$t = T, \dots, 1$, beginning with $da_{T+1} = 0$:
+Here is the whole of BPTT. For $t = T, \dots, 1$, beginning with $da_{T+1} = 0$:
 
 $$
 \begin{aligned}
 dh_t &= dh^{\text{out}}_t + da_{t+1} W_h^\top && \text{the state was used twice} \\
 da_t &= dh_t \odot (1 - h_t^2) && \text{through the tanh} \\
 dx_t &= da_t W_x^\top && \text{to the input} \\
-dW_x &\mathrel{+}= x_t^\top da_t, \quad dW_h \mathrel{+}= h_{t-1}^\top da_t
-  && \text{the weights serve every step} \\
-db_x, \; db_h &\mathrel{+}= \text{the sum of the rows of } da_t
+dW_x &\mathrel{+}= x_t^\top da_t && \text{the weights serve every step} \\
+dW_h &\mathrel{+}= h_{t-1}^\top da_t \\
+db_x, \; db_h &\mathrel{+}= \text{the sum of } da_t\text{'s rows}
   && \text{and so do the biases}
 \end{aligned}
 $$
-"""
 
-# %% [markdown]
-r"""
-In the code, `dh_later` carries $da_{t+1} W_h^\top$ from one pass of the loop to the
-next. When the loop ends, it holds $da_1 W_h^\top$, which is $dh_0$. The class inherits
-the forward pass that we wrote above.
+In the code, `dh_later` carries $da_{t+1} W_h^\top$. When the loop ends, it holds $dh_0$.
 """
 
 
@@ -469,8 +413,8 @@ class RNN(RNNForward):
 r"""
 ### The tiny example, backward
 
-Let the loss be simply the last state, $L = h_3$. Then $dh^{\text{out}}_3 = 1$, and the
-other two are zero. Read this table from the top, as the loop runs.
+Let the loss be the last state, $L = h_3$. Then $dh^{\text{out}}_3 = 1$, and the other
+two are zero.
 
 | $t$ | $dh_t$ | $1 - h_t^2$ | $da_t$ | $h_{t-1} \, da_t$ |
 |--:|--:|--:|--:|--:|
@@ -479,26 +423,26 @@ other two are zero. Read this table from the top, as the loop runs.
 | 1 | 0.5 × 0.420 = 0.210 | 0.420 | 0.088 | 0 |
 
 The last column adds up to $dW_h \approx 0.67$. Since $W_x = 1$, each $dx_t$ equals
-$da_t$. Let us see whether the code agrees.
+$da_t$.
 """
 
 # %%
 tiny = one_number(RNN, Wh=0.5)
 _, cache = tiny.forward(tiny_x, tiny_h0)
 dx, _ = tiny.backward(np.reshape([0.0, 0.0, 1.0], (3, 1, 1)), cache)
+print("dx:", dx.ravel(), " dWh:", tiny.Wh.grad.ravel())
 
+# %% tags=["hide-cell"]
 assert np.allclose(dx.ravel(), [0.088, 0.420, 0.968], atol=1e-3)
 assert np.allclose(tiny.Wh.grad, 0.352 + 0.320, atol=1e-3)
-print("dx:", dx.ravel(), " dWh:", tiny.Wh.grad.ravel())
 
 # %% [markdown]
 r"""
 ## Check it
 
-Single numbers cannot reveal a missing transpose, so we need the gradient check too. We
-give $T$, $S$, $D$ and $H$ four different values, so that a mixed-up axis causes an
-error. We also use several steps and a random $h_0$. With one step from a zero state,
-most of BPTT would not be tested at all.
+Single numbers cannot reveal a missing transpose, so we need the gradient check. We give
+$T$, $S$, $D$ and $H$ different values, so that a mixed-up axis causes an error. Several
+steps and a random $h_0$ test every path.
 """
 
 # %%
@@ -512,41 +456,60 @@ report
 
 # %% [markdown]
 r"""
-The library's RNN is `Recurrent(TanhCell(), ...)`. It takes all the steps as one array
-of $TS$ rows, with a `Packing` that says which row belongs to which sequence, as
-[chapter 6](06_seq2seq.ipynb) explains. For sequences of equal length, its rows are just
-our array, reshaped. `Packing.of([5, 5])` means two sequences of five steps. We give
-both layers the same random parameters, and compare every output and gradient.
+### The loop and the cell
+
+The library cuts our class in two. `Recurrent` owns the weights and the loop. It computes
+$a^x$ and $a^h$, and goes back through them. The arithmetic that remains is the **cell**
+(セル), which the next chapter will replace. It has nothing to do with a notebook's cells.
+
+A cell's `backward` gets the whole $dh_t$. It returns $da^x$, $da^h$, and the gradient
+of the old state along any **direct path**: one that avoids $a^h$. Our old state enters
+only through $a^h$, so that gradient is zero. Everything comes in a tuple, because later
+cells have several of each.
 """
 
-# %%
+
+# %% slide="A cell is one step, without the weights or the loop"
+class MyTanhCell(Cell):
+    gates = ("candidate",)  # one name for each array in ax
+
+    def forward(self, ax, ah, state):
+        h_new = np.tanh(ax[0] + ah[0])
+        return (h_new,), Cache(h_new=h_new)
+
+    def backward(self, dnew, cache):
+        da = dnew[0] * (1 - cache.h_new**2)
+        return (da,), (da,), (np.zeros_like(da),)  # dax, dah, the direct path
+
+
+# %% tags=["hide-input"]
 from minivhred.layers import Recurrent, TanhCell
 from minivhred.packing import Packing
 
-ours, theirs = RNN(3, 4, rng), Recurrent(TanhCell(), 3, 4, rng).to(dtype=np.float64)
-for name, parameter in ours.parameters().items():
-    parameter.value[:] = rng.normal(size=parameter.value.shape)
-    theirs.parameters()[name].value[:] = parameter.value
-dh_out = rng.normal(size=(5, 2, 4))
+for name, cell in [("our cell", MyTanhCell()), ("the library's cell", TanhCell())]:
+    ours, theirs = RNN(3, 4, rng), Recurrent(cell, 3, 4, rng).to(dtype=np.float64)
+    for key, parameter in ours.parameters().items():
+        parameter.value[:] = rng.normal(size=parameter.value.shape)
+        theirs.parameters()[key].value[:] = parameter.value
+    dh_out = rng.normal(size=(5, 2, 4))
 
-h, cache = ours.forward(x, h0)
-dx, dh0 = ours.backward(dh_out, cache)
-their_h, cache = theirs.forward(x.reshape(10, 3), Packing.of([5, 5]), h0)
-their_dx, their_dh0 = theirs.backward(dh_out.reshape(10, 4), cache)
+    h, cache = ours.forward(x, h0)
+    dx, dh0 = ours.backward(dh_out, cache)
+    their_h, cache = theirs.forward(x.reshape(10, 3), Packing.of([5, 5]), h0)
+    their_dx, their_dh0 = theirs.backward(dh_out.reshape(10, 4), cache)
 
-for mine, other in [(h, their_h), (dx, their_dx), (dh0, their_dh0)]:
-    assert np.allclose(mine.ravel(), other.ravel())
-for name, parameter in ours.parameters().items():
-    assert np.allclose(parameter.grad, theirs.parameters()[name].grad)
-print("The states and all six gradients equal the library's.")
+    for mine, other in [(h, their_h), (dx, their_dx), (dh0, their_dh0)]:
+        assert np.allclose(mine.ravel(), other.ravel())
+    for key, parameter in ours.parameters().items():
+        assert np.allclose(parameter.grad, theirs.parameters()[key].grad)
+    print(f"Recurrent, with {name}, gives our RNN's states and gradients.")
 
 # %% [markdown]
 r"""
 ## Does it remember the bird?
 
-Now we replace the window and its hidden layer with the RNN. This is the model in the
-unrolled diagram. The embedding and the output layer treat every token alike, so they
-take all $TS$ rows at once. Only the RNN needs to know about time.
+Now we replace the window with our RNN. The embedding and the output layer treat every
+token alike, so they take all $TS$ rows at once.
 """
 
 
@@ -577,9 +540,11 @@ r"""
 the first mention of the animal? And at the second?
 """
 
-# %% slide="The RNN carries the bird across 6 tokens"
+# %%
 model = RecurrentModel(np.random.default_rng(SEED))
 rnn_nll = train(model)
+
+# %% slide="The RNN carries the bird across 6 tokens" tags=["hide-input"]
 assert abs(rnn_nll[first] - GUESS) < 0.05
 assert np.delete(rnn_nll, first).max() < 0.2
 
@@ -600,72 +565,62 @@ show(
 # %% [markdown]
 r"""
 Both models pay $\log 8$ for the first mention, as any model must. The RNN pays almost
-nothing for the second. Nobody told it to store the animal. The loss at the second
-mention sent a gradient back through the steps, and the weights changed so that the
-state keeps what is needed.
-
-The bird is 6 tokens before the target, and so 5 steps before the input at which we
-predict. The gradient had to go back through only those five steps. What happens to it
-on a longer journey?
+nothing for the second. Nobody told it to store the animal: the gradient from the second
+mention taught it. That gradient went back only five steps. What happens on a longer
+journey?
 
 ## Gradients vanish and explode
 
-Suppose that only the last step has a loss. Then $dh^{\text{out}}_t = 0$ at all the
-earlier steps. So $dh_t = da_{t+1} W_h^\top$. Put that into the equation for $da_t$, and
-one line remains:
+Suppose that only the last step has a loss. At every earlier step, $dh^{\text{out}}_t = 0$
+and so $dh_t = da_{t+1} W_h^\top$. Put that into the equation for $da_t$:
 
 $$
 da_t = (da_{t+1} W_h^\top) \odot (1 - h_t^2)
 $$
 
-Each step back multiplies the gradient by the *same* matrix, and then by the slopes of
-the tanh. Take single numbers first. Using the line $k$ times gives
+Each step back multiplies the gradient by the *same* matrix, and by the tanh's
+derivatives. With single numbers, $k$ steps give
 
 $$
 da_{T-k} = da_T \cdot W_h^{\,k} \cdot \prod_{t=T-k}^{T-1} (1 - h_t^2)
 $$
 
-This time the raised $k$ is a power, and not a label. Powers change fast: $0.8^{50}$ is
-about $0.00001$, and $1.2^{50}$ is about $9{,}000$. A gradient that shrinks in this way
-is a **vanishing gradient** (勾配消失), and one that grows is an **exploding gradient**
-(勾配爆発). You saw the first kind in the tiny example, where $da$ went from 0.968 to 0.420
-to 0.088.
+This raised $k$ is a power, and powers change fast: $0.8^{50} \approx 0.00001$, and
+$1.2^{50} \approx 9{,}000$. The first is a **vanishing gradient** (勾配消失), and the
+second an **exploding gradient** (勾配爆発).
 
 A matrix may stretch some directions and shrink others. Write $\lVert v \rVert$ for the
 **norm** (ノルム), or length, of a row $v$: the square root of the sum of its squared
-entries. Let $s$ be the largest factor by which $W_h^\top$ can stretch a row, so that
-$\lVert v W_h^\top \rVert \le s \lVert v \rVert$ for every $v$. This number is the
-matrix's largest *singular value*, and NumPy computes it as `np.linalg.norm(Wh, 2)`.
+entries. Let $s$ be the largest factor by which $W_h^\top$ can stretch a row, so that $\lVert v W_h^\top \rVert \le s \lVert v \rVert$.
+This is the matrix's largest *singular value*.
 """
 
 # %% [markdown] slide="Each step back multiplies the gradient again"
 r"""
-The slopes $1 - h_t^2$ lie between 0 and 1, so they can only make an entry smaller.
+The derivatives $1 - h_t^2$ lie between 0 and 1, so they can only shrink an entry.
 
 $$
 \begin{aligned}
 \lVert da_t \rVert &= \lVert (da_{t+1} W_h^\top) \odot (1 - h_t^2) \rVert
   && \text{one step back} \\
-&\le \lVert da_{t+1} W_h^\top \rVert && \text{no slope is above 1} \\
+&\le \lVert da_{t+1} W_h^\top \rVert && \text{no derivative is above 1} \\
 &\le s \, \lVert da_{t+1} \rVert && \text{no stretch is above } s \\
 \lVert da_{T-k} \rVert &\le s^k \, \lVert da_T \rVert && \text{the same, } k \text{ times}
 \end{aligned}
 $$
 
-- Here $s$ is the most that $W_h^\top$ can stretch a row.
-- If $s \lt 1$, the gradient *must* vanish.
+- If the largest stretch $s \lt 1$, the gradient *must* vanish.
 - If $s \gt 1$, it *may* explode, or it may still vanish.
 """
 
 # %% [markdown]
 r"""
 How can it vanish when $s \gt 1$? The gradient need not point in the direction that is
-stretched most, and the slopes may be far below 1. A slope is near zero whenever its
-entry of the state is near $-1$ or $1$. We then say that the tanh is **saturated** (飽和).
+stretched most. And where an entry of the state is near $-1$ or $1$, the derivative is
+near zero: the tanh is **saturated** (飽和).
 
-Let us measure it. We take an untrained RNN, multiply its $W_h$ by a number that we call
-the gain, and send a gradient back from the last step. With $W_x$ set to the identity
-matrix, $dx_t = da_t$, so the backward pass returns just what we want to see.
+To measure this, we multiply an untrained $W_h$ by a *gain*, and send a gradient back
+from the last step. With the identity matrix as $W_x$, the returned $dx_t$ is $da_t$.
 """
 
 
@@ -692,7 +647,7 @@ of about 0.8, 2 and 8. For each one, will the gradient vanish, explode, or keep 
 over 50 steps?
 """
 
-# %% slide="The gradient shrinks or grows exponentially"
+# %% slide="The gradient shrinks or grows exponentially" tags=["hide-input"]
 figure = new_figure(size=(7, 3.8))
 (axes,) = figure.axes
 flows = {}
@@ -714,29 +669,21 @@ show(
 
 # %% [markdown]
 r"""
-The vertical scale is logarithmic, so a straight line means the same factor at every
-step. With gain 0.4 the gradient vanishes, as the bound says it must. With gain 4 it
-grows by a factor of more than $10^8$. The interesting case is gain 1, our ordinary
-initial weights. There $s$ is about 2, and yet less than $10^{-4}$ of the gradient is
-left.
-
-The two problems look different when you train.
+On this logarithmic scale, a straight line means the same factor at every step. Gain 0.4
+vanishes, as it must, and gain 4 grows more than $10^8$ times. Gain 1 is our ordinary
+start. There $s$ is about 2, and yet less than $10^{-4}$ of the gradient is left.
 
 - **Vanishing is silent.** $dW_h$ is a sum over the steps, and the steps near a loss
-  still give terms of a normal size. So the loss falls, and the model learns the
-  patterns among nearby words. Only the small terms from far away are lost in the sum. A
-  larger learning rate does not help, because it enlarges the near terms as well.
+  still give terms of a normal size. So the loss falls, but the model learns only nearby
+  patterns. A larger learning rate enlarges the near terms as well, and does not help.
 - **Exploding is sudden.** One huge gradient makes one huge update, which can destroy
   all that was learned.
 
-The second problem has a simple remedy.
-
 ## Clipping
 
-A gradient describes the loss only very near the present parameters. Where the loss is
-as steep as a cliff, it says "go this way, very far". The direction is good, but the
-distance is not. **Gradient clipping** (勾配クリッピング) keeps the direction and limits
-the distance.
+Where the loss is as steep as a cliff, the gradient says "go this way, very far". The
+direction is good, but the distance is not. **Gradient clipping** (勾配クリッピング)
+multiplies all the gradients by the *same* number, which keeps the direction.
 """
 
 # %% [markdown] slide="Clipping keeps the direction and limits the length"
@@ -756,13 +703,6 @@ $$
 - The gradient $(0.3, 0.4)$ has norm 0.5, and does not change.
 """
 
-# %% [markdown]
-r"""
-Every entry of
-every parameter is multiplied by the *same* number, and that is why the direction stays
-the same.
-"""
-
 
 # %%
 def clip(parameters, limit):
@@ -776,13 +716,10 @@ def clip(parameters, limit):
 
 # %% [markdown]
 r"""
-The library does the same in two functions, because its training loop also uses the norm
-to detect a failed run. We compare them with ours, once with a limit that the gradient
-exceeds and once with a limit that it does not. In their source, `array_module(...)`
-just means `np`, unless the arrays are on a GPU.
+The library does the same in two functions, `gradient_norm` and `clip_gradients`.
 """
 
-# %%
+# %% tags=["hide-cell"]
 import copy
 
 from minivhred.training import clip_gradients, gradient_norm
@@ -795,20 +732,16 @@ for limit in (1, 1000):
     assert 1 < norm < 1000 and np.isclose(gradient_norm(mine), min(norm, limit))
     assert all(np.allclose(a.grad, b.grad) for a, b in zip(mine, other))
 
-show_source(gradient_norm, clip_gradients)
-
 # %% [markdown]
 r"""
 ### A cliff that you can see
 
-To draw a loss, we need a model with one parameter. Take the RNN of single numbers, with
-$W_h = 1.1$, and run it for 30 steps with no input. We learn only the bias $b_h$, and we
-want the last state to be 0.6. The loss is $L = \frac{1}{2}(h_{30} - 0.6)^2$, so
+Take the RNN of single numbers, with $W_h = 1.1$, and run it for 30 steps with no input.
+We learn only the bias $b_h$. The loss is $L = \frac{1}{2}(h_{30} - 0.6)^2$, so
 $dh^{\text{out}}_{30} = h_{30} - 0.6$.
 
-We start at $b_h = 0$, as biases usually do. There every state is 0 and every slope is
-1, so each step back multiplies the gradient by the full 1.1. The bias collects all 30
-terms, and its gradient is about $-100$.
+At $b_h = 0$, every state is 0 and the tanh's derivative is 1. So each step back
+multiplies the gradient by the full 1.1, and the bias collects all 30 terms.
 """
 
 
@@ -845,13 +778,13 @@ first step of SGD land without clipping? Will the later steps bring it back?
 # %%
 plain, clipped = descend(limit=np.inf), descend(limit=1)
 
+# %% slide="Without clipping, one step throws the bias far away" tags=["hide-input"]
 bias, loss, norm = plain
 assert 90 < norm[0] < 110 and 4.5 < bias[1] < 5.5  # one huge step,
 assert norm[1:].max() < 1e-4 and loss[-1] > 0.07  # and then it hardly moves
 bias, loss, norm = clipped
 assert np.isclose(bias[1], 0.05) and abs(bias[-1] - 0.03) < 0.01 and loss[-1] < 1e-6
 
-# %% slide="Without clipping, one step throws the bias far away"
 biases = np.hstack([np.linspace(-0.1, 0.1, 250), np.geomspace(0.1, 7, 50)])
 probe, losses = one_number(RNN, Wh=1.1), []
 for b in biases:
@@ -882,34 +815,25 @@ show(
 # %% [markdown]
 r"""
 Without clipping, the first step jumps over the valley and lands near 5. There the tanh
-is saturated, so the gradient is almost zero, and the bias stays where it fell. One
-explosion has led to a gradient that vanishes. With clipping, the first step has length
+is saturated, so the bias stays where it fell. With clipping, the first step has length
 0.05, and SGD goes on to the minimum.
 
-Adam limits the size of its steps by itself, but clipping still helps it. One huge
-gradient would stay in Adam's running averages, and distort many later steps. From here
-on, we clip whenever we train an RNN.
+Clipping helps Adam too, since one huge gradient would stay in its running averages.
+From here on, we clip whenever we train an RNN.
 
 ## What is still wrong
 
-Clipping can shorten a gradient that is too long. It cannot bring back the part that has
-vanished. Our RNN learned to carry the bird over a short distance, and the words between
-were the same in every dialogue. Real speakers hesitate and change the subject, and the
-bird may be 50 tokens back.
-
-The cause lies in the design. The RNN rewrites its *whole* state at *every* step,
-through $W_h$ and a tanh. It has no easy way to keep a memory unchanged.
-[Chapter 5](05_gates.ipynb) gives it one.
+Clipping cannot bring back a gradient that has vanished. Real speakers hesitate, and the
+bird may be 50 tokens back. Our RNN rewrites its *whole* state at *every* step, so it
+has no easy way to keep a memory unchanged. [Chapter 5](05_gates.ipynb) gives it one.
 
 ## Summary
 
-- A window model cannot use anything outside its window, however long it trains.
-- An RNN carries a state, $h_t = \tanh(x_t W_x + b_x + h_{t-1} W_h + b_h)$. One set of
-  weights serves any length.
+- An RNN carries a hidden state, so one set of weights serves any length.
 - BPTT is backpropagation on the unrolled network. A state's gradient has two terms, and
   a weight's has one from every step.
-- Each step back multiplies the gradient by $W_h^\top$ and the tanh's slopes, so it
-  tends to vanish or explode.
+- Each step back multiplies the gradient by $W_h^\top$ and the tanh's derivatives, so
+  it tends to vanish or explode.
 - Clipping limits the gradient's norm and keeps its direction. It does nothing for a
   gradient that vanishes.
 
@@ -921,7 +845,7 @@ is copied into each of the $S$ rows of $h_0$. Find $dp$.
 <details><summary>Answer</summary>
 
 Write $h_{0,nj}$ for entry $j$ in row $n$. Then $h_{0,nj} = p_j$ for every $n$, so $p_j$
-is used $S$ times, each time with slope 1. The uses add:
+is used $S$ times, each time with derivative 1. The uses add:
 
 $$
 dp_j = \sum_n dh_{0,nj} \frac{\partial h_{0,nj}}{\partial p_j} = \sum_n dh_{0,nj}
@@ -937,14 +861,16 @@ any $W_h \ne 1$ and any number of steps $T$. Evaluate it for $W_h = 1.1$ and $T 
 
 <details><summary>Answer</summary>
 
-With no input and no bias, every $a_t$ and $h_t$ is 0, so every slope is 1. At the last
-step, $da_T = h_T - 0.6 = -0.6$. Each step back multiplies by $W_h$, so
+With no input and no bias, every $a_t$ and $h_t$ is 0, so the tanh's derivative is 1.
+At the last step, $da_T = h_T - 0.6 = -0.6$. Each step back multiplies by $W_h$, so
 $da_{T-k} = -0.6 \, w^k$, where $w$ is the one number in $W_h$. The bias adds them all,
 which makes a geometric series:
 
 $$
-db_h = \sum_{k=0}^{T-1} da_{T-k} = -0.6 \sum_{k=0}^{T-1} w^k
-= -0.6 \, \frac{w^T - 1}{w - 1}
+\begin{aligned}
+db_h &= \sum_{k=0}^{T-1} da_{T-k} = -0.6 \sum_{k=0}^{T-1} w^k \\
+&= -0.6 \, \frac{w^T - 1}{w - 1}
+\end{aligned}
 $$
 
 The raised $T$ is a power here, not a transpose. Since $1.1^{30} = 17.45$, this is
@@ -1006,8 +932,8 @@ Does the tanh push the gradient toward vanishing or toward exploding?
 
 <details><summary>Answer</summary>
 
-Toward vanishing, because its slopes are at most 1. Without it, each step multiplies the
-norm by roughly the gain. The line for gain 1 becomes nearly level, and the line for
+Toward vanishing, because its derivative is at most 1. Without it, each step multiplies
+the norm by roughly the gain. The line for gain 1 becomes nearly level, and the line for
 gain 4 rises to about $10^{30}$. The states explode along with the gradient, and that is
 what the tanh is there to prevent.
 
@@ -1026,7 +952,8 @@ before. Five more steps are enough to make this RNN unreliable.
 </details>
 
 The graded tasks for this chapter are the files `exercises/ch04_*.py`. The
-[front page](README.md) says how to check them.
+[front page](README.md) says how to check them. Once `ch04_tanh_cell.py` passes,
+chapter 5 trains your cell.
 
 ## Further reading
 

@@ -3,15 +3,13 @@ r"""
 # 5. Gates
 
 The RNN of chapter 4 rewrites its whole state at every step. A memory must survive every
-rewrite, and so must the gradient that teaches the model to keep it. This chapter lets
-the network decide, number by number, what to keep and what to replace. The two designs
-that do this, the LSTM and the GRU, are the parts from which all our dialogue models are
-made.
+rewrite, and so must its gradient. This chapter lets the network decide, number by
+number, what to keep and what to replace.
 
 **You will build:** an LSTM cell and a GRU cell, with the gradient of every gate, and
 the initial weights that let them learn.
 
-**You need:** the RNN and backpropagation through time (BPTT) of
+**You need:** the RNN, its cell, and backpropagation through time (BPTT), from
 [chapter 4](04_recurrence.ipynb).
 
 **Running time:** about 15 seconds on two cores.
@@ -21,40 +19,26 @@ the initial weights that let them learn.
 import numpy as np
 
 from minivhred.course.diagrams import gates
-from minivhred.course.notebook import set_up, show, show_source, show_table
+from minivhred.course.notebook import set_up, show, show_table
 from minivhred.course.toy_data import ToyData
+from minivhred.course.your_parts import yours
 from minivhred.gradcheck import check_gradients
-from minivhred.layers import (
-    Cache,
-    Cell,
-    Embedding,
-    GRUCell,
-    Layer,
-    Linear,
-    LSTMCell,
-    Recurrent,
-    SoftmaxCrossEntropy,
-    TanhCell,
-)
+from minivhred.layers import Cache, Cell, Layer, Recurrent, SoftmaxCrossEntropy
 from minivhred.packing import Packing
 from minivhred.plots import BLUE, GREY, ORANGE, new_figure
-from minivhred.training import Adam, clip_gradients, gradient_norm
+from minivhred.training import clip_gradients, gradient_norm
 
 set_up()
 SEED = 0
+Linear, Embedding, Adam, TanhCell = yours("Linear", "Embedding", "Adam", "TanhCell")
 
 # %% [markdown]
 r"""
 ## A speaker who hesitates
 
 Someone asks, "do you like parakeets ?" Then come some **fillers**: phrases that say
-nothing, such as "let me think .", chosen at random. At last we hear "how long have you
-liked", and the model must name the animal.
-
-This is a pure test of memory, so we remove everything else. There are no END tokens,
-only the last step has a loss, and the model chooses among the eight animals and not
-among all words. Every batch has new random fillers, so the model cannot memorize its
-data.
+nothing, drawn anew for every batch. At last we hear "how long have you liked", and the
+model must choose among the eight animals. Only this last step has a loss.
 """
 
 # %%
@@ -80,10 +64,9 @@ print(*data.vocabulary.decode(ids[:, 0]), "...")
 
 # %% [markdown]
 r"""
-The model is an embedding, an RNN, and an output layer on the last state. We take the
-RNN from the library. As in chapter 4, it wants the $S$ sequences of $T$ steps as $TS$
-rows, one step after another, so the last $S$ rows are the last step. The `cell`
-argument chooses the kind of RNN.
+The model is an embedding, an RNN, and an output layer on the last state. `Recurrent`
+takes $S$ sequences of $T$ steps as $TS$ rows, one step after another, so the last $S$
+rows are the last step. `Packing.of([T] * S)` tells it the lengths.
 """
 
 # %%
@@ -129,11 +112,12 @@ def train(cell, fillers, steps=300, rate=0.01):
     return model, np.reshape(curve, (-1, 10)).mean(axis=1)
 
 
-# %% slide="The tanh RNN loses a bird that is 55 tokens back"
 LONG = 12  # fillers, of four tokens each
 
 _, short_curve = train(TanhCell(), fillers=0)
 _, tanh_curve = train(TanhCell(), fillers=LONG)
+
+# %% slide="The tanh RNN loses a bird that is 55 tokens back" tags=["hide-input"]
 assert short_curve[-1] < 0.05 and tanh_curve[-1] > 1.8
 
 show_table(
@@ -146,18 +130,15 @@ show_table(
 
 # %% [markdown]
 r"""
-With no fillers, the tanh RNN learns the task. With twelve, it does about as well as a
-guess. The state is not too small: it needs to hold only one animal out of eight. But
-chapter 4 showed that each step back multiplies the gradient by $W_h^\top$ and by the
-slopes of the tanh. After more than 50 steps, too little is left to teach the model what
-it should have kept.
+With no fillers, the tanh RNN learns the task. With twelve, it only guesses. After more
+than 50 steps back, too little gradient is left to teach it what to keep.
 
 ## A gate
 
-What we want is a way to *do nothing*. If a step simply copied a number from the old
-state to the new one, the memory would last, and its gradient would be multiplied by 1.
-But a state that is always copied can never take in anything new. The network must be
-able to choose, and a choice must be smooth if we are to learn it by gradients.
+We want a way to *do nothing*. If a step copied a number from the old state to the new
+one, the memory would last, and its gradient would be multiplied by 1. But a state that
+is always copied can take in nothing new. The network must choose, and the choice must be
+smooth, so that it has a gradient.
 """
 
 # %% [markdown] slide="A gate is a smooth choice between 0 and 1"
@@ -176,9 +157,7 @@ $$
 
 # %% [markdown]
 r"""
-The sigmoid rises from 0 to 1. Three values are worth remembering:
-$\sigma(-3) \approx 0.05$, $\sigma(0) = 0.5$ and $\sigma(3) \approx 0.95$. Like the
-tanh, it has a slope that can be computed from its own value.
+Like the tanh, the sigmoid has a derivative that can be computed from its own value.
 
 $$
 \begin{aligned}
@@ -190,8 +169,8 @@ $$
 \end{aligned}
 $$
 
-For a very negative $a$, the power $e^{-a}$ is too large for the computer to store. So
-the code uses an equal form that has no such problem: $\sigma(a) = (\tanh(a/2) + 1)/2$.
+For a very negative $a$, the power $e^{-a}$ overflows. So the code uses an equal form,
+$\sigma(a) = (\tanh(a/2) + 1)/2$.
 """
 
 
@@ -201,90 +180,70 @@ def sigmoid(a):
 
 
 a = np.array([-3.0, 0.0, 3.0])
-slope = (sigmoid(a + 1e-5) - sigmoid(a - 1e-5)) / 2e-5
+derivative = (sigmoid(a + 1e-5) - sigmoid(a - 1e-5)) / 2e-5
 assert np.allclose(sigmoid(a), 1 / (1 + np.exp(-a)))
-assert np.allclose(slope, sigmoid(a) * (1 - sigmoid(a)))
+assert np.allclose(derivative, sigmoid(a) * (1 - sigmoid(a)))
 sigmoid(a)
 
 # %% [markdown]
 r"""
 ## One loop, many cells
 
-Every RNN in this book begins a step in the same way, with two linear layers. What it
-then does with their results is called its **cell** (セル). The word has nothing to do
-with a notebook's cells. The library keeps the linear layers and the cell apart.
-`Recurrent` owns the weights, the loop and BPTT. A `Cell` is only the arithmetic of one
-step.
-
-Since we look at one step, we drop the index $t$. We write $h$ for the old state, and
-$h'$ for the new one. The mark means "new", and never a derivative.
+As in chapter 4, `Recurrent` owns the weights and the loop, and a `Cell` is the
+arithmetic of one step. So we drop the index $t$, and write $h$ for the old state and
+$h'$ for the new one. The mark means "new", not a derivative.
 """
 
-# %% slide="A cell is the arithmetic of one step"
+# %% slide="A cell is the arithmetic of one step" tags=["hide-input"]
 show(gates.cell_in_loop())
 
 # %% [markdown]
 r"""
-A cell has $G$ gates. In this count, and in the code, a "gate" is any part that needs
-its own weights, even one that uses a tanh. `Recurrent` puts the weights of all the
-gates side by side. With $D$ inputs and a state of $H$ numbers, $W_x$ has the shape
-$(D, GH)$, and $W_h$ has the shape $(H, GH)$. It computes
-
-$$
-a^x = x W_x + b_x, \qquad a^h = h W_h + b_h
-$$
-
-and cuts each result into $G$ pieces of width $H$. So `ax[0]` and `ah[0]` belong to the
-first gate. The state is a tuple whose first entry is $h$, because one of our cells will
-carry a second array.
-
-Here is the base class, and chapter 4's RNN written as a cell. A cell lists the names of
-its gates in `gates`, and of its state's arrays in `states`. The type `Gates` means one
-array for each gate, and you can ignore the other types. As before, `array_module(dh)`
-just means `np`.
-"""
-
-# %%
-show_source(Cell, TanhCell)
-
-# %% [markdown]
-r"""
-A cell's `backward` receives the gradient of the new state, and returns three things:
-$da^x$, $da^h$, and the gradient of the old state along the **direct path**. That is the
-path which does not pass through $a^h$. We call this part $dh^{\text{dir}}$.
-
-`Recurrent` does the rest, by the rules of chapter 4. The old $h$ is now used in up to
-three places: by the output layer, by $W_h$, and directly by the cell. So three
-gradients add:
+A cell has $G$ gates. In this count, a "gate" is any part with its own weights, even one
+that uses a tanh. `Recurrent` puts their weights side by side, so $W_x$ is $(D, GH)$ and
+$W_h$ is $(H, GH)$. It computes
 
 $$
 \begin{aligned}
-dh &= dh^{\text{out}} + da^h W_h^\top + dh^{\text{dir}}, & dx &= da^x W_x^\top \\
-dW_h &\mathrel{+}= h^\top da^h, & dW_x &\mathrel{+}= x^\top da^x
+a^x &= x W_x + b_x \\
+a^h &= h W_h + b_h
 \end{aligned}
 $$
 
-Here $da^h$ and $da^x$ have their $G$ pieces side by side again, so the product
-$da^h W_h^\top$ adds the paths through all the gates. The gradients of $b_h$ and $b_x$
-are the sums of their rows. The tanh cell has no direct path, so it returns zeros for
-it. That missing path is its weakness.
+and cuts each result into $G$ pieces of width $H$. So `ax[0]` and `ah[0]` belong to the
+first gate. A cell names its gates in `gates`, and its state's arrays in `states`.
+
+The cell's `backward` returns $da^x$ and $da^h$, in pieces, and $dh^{\text{dir}}$: the
+old state's gradient along the direct path, which avoids $a^h$. `Recurrent` joins the
+pieces and does the rest. The old $h$ now has up to three uses: the output layer, $W_h$,
+and the cell.
+
+$$
+\begin{aligned}
+dh &= dh^{\text{out}} + da^h W_h^\top + dh^{\text{dir}} && \text{three uses add} \\
+dx &= da^x W_x^\top && \text{linear layer} \\
+dW_h &\mathrel{+}= h^\top da^h \\
+dW_x &\mathrel{+}= x^\top da^x
+\end{aligned}
+$$
+
+The biases get the sums of the rows of $da^h$ and $da^x$. The tanh cell has no direct
+path, and that is its weakness.
 
 ## The LSTM
 
 The **long short-term memory** (長・短期記憶), or LSTM, carries a second row of $H$ numbers
-beside $h$. It is the **cell state** (記憶セル) $c$, and it starts at zero. Think of $c$ as
-a whiteboard. At each step, the LSTM erases some of it, writes something on it, and
-reads some of it aloud.
+beside $h$: the **cell state** (記憶セル) $c$, which starts at zero. Think of $c$ as a
+whiteboard. Each step erases some of it, writes on it, and reads some of it aloud.
 """
 
-# %% slide="The LSTM's memory meets only a gate and a sum"
+# %% slide="The LSTM's memory meets only a gate and a sum" tags=["hide-input"]
 show(gates.lstm())
 
 # %% [markdown] slide="The LSTM: erase, write, read"
 r"""
 There are $G = 4$ pieces. Write $a_i = a^x_i + a^h_i$ for what goes into the gate $i$,
-and likewise $a_f$, $a_g$ and $a_o$. These subscripts name gates, not entries. Every
-array has one row for each sequence, and $H$ columns.
+and likewise $a_f$, $a_g$ and $a_o$. These subscripts name gates, not entries.
 
 $$
 \begin{aligned}
@@ -301,13 +260,10 @@ $$
 
 # %% [markdown]
 r"""
-The name of the **forget gate** (忘却ゲート) is misleading: $f = 1$ means *keep
-everything*. The **input gate** (入力ゲート) protects the whiteboard from words that do not
-matter. The **output gate** (出力ゲート) lets the LSTM keep a fact without showing it to
-the output layer until it is needed. The candidate $g$ is just what the tanh RNN would
-have used as its new state.
-
-Follow one entry of $c$, with gates that we choose by hand:
+Despite its name, a **forget gate** (忘却ゲート) of 1 *keeps everything*. The **input
+gate** (入力ゲート) protects the whiteboard from words that do not matter. The **output
+gate** (出力ゲート) hides a fact until it is needed. Follow one entry of $c$, with gates
+chosen by hand:
 
 | Token | $f$ | $i$ | $g$ | $c' = f c + i g$ |
 |---|--:|--:|--:|--:|
@@ -315,8 +271,7 @@ Follow one entry of $c$, with gates that we choose by hand:
 | let | 0.99 | 0.01 | −0.50 | 0.99 × 0.855 − 0.01 × 0.50 = 0.841 |
 | me | 0.99 | 0.01 | 0.30 | 0.99 × 0.841 + 0.01 × 0.30 = 0.836 |
 
-The bird is written down, and the fillers hardly touch it. In chapter 4's tiny example,
-the trace was halved at each step.
+The bird is written down, and the fillers hardly touch it.
 """
 
 
@@ -340,30 +295,27 @@ class LSTMForward(Cell):
 r"""
 ### The LSTM's backward pass
 
-There are seven equations, but one method handles them all, and works for any cell.
+One method works for any cell.
 
 1. Take the forward equations from the last to the first.
 2. For each value, find every place where it is *used*. Each use gives one term: the
-   gradient of the result, times the slope.
+   gradient of the result, times the derivative.
 3. Add the terms.
 
-Nothing in a cell mixes entries. Entry $k$ of $h'$ depends only on entry $k$ of
-everything else. So there are no sums over entries and no transposes, and we can derive
-with single numbers. The backward diagram is the forward one with its arrows reversed. A
+Nothing in a cell mixes entries, so we can derive with single numbers. In the diagram, a
 solid dot marks a value that is used twice.
 """
 
-# %% slide="Backward: two gradients meet at the new cell state"
+# %% slide="Backward: two gradients meet at the new cell state" tags=["hide-input"]
 show(gates.lstm(backward=True))
 
 # %% [markdown]
 r"""
-We are given two gradients. One is $dh'$, which `Recurrent` has already added up for us.
-The other is $dc^{\text{later}}$, which the next step sends back to $c'$. It is zero at
-the last step.
+We are given $dh'$, which `Recurrent` has added up, and $dc^{\text{later}}$, which the
+next step sends back to $c'$. At the last step, $dc^{\text{later}} = 0$.
 
-**The last equation, $h' = o\,s$.** In a product, the slope with respect to each factor
-is the other factor.
+**The last equation, $h' = o\,s$.** A product's derivative with respect to one factor is
+the other factor.
 
 $$
 \begin{aligned}
@@ -378,7 +330,7 @@ $$
 \begin{aligned}
 dc' &= dc^{\text{later}} + ds \, \frac{\partial s}{\partial c'}
   && \text{two uses add} \\
-&= dc^{\text{later}} + dh' \, o \, (1 - s^2) && \text{the slope of } \tanh
+&= dc^{\text{later}} + dh' \, o \, (1 - s^2) && \text{the derivative of } \tanh
 \end{aligned}
 $$
 
@@ -387,33 +339,32 @@ to both of its terms, and each term is a product.
 
 $$
 \begin{aligned}
-df &= dc' \, \frac{\partial c'}{\partial f} = dc' \, c,
-  & dc &= dc' \, \frac{\partial c'}{\partial c} = dc' \, f \\
-di &= dc' \, \frac{\partial c'}{\partial i} = dc' \, g,
-  & dg &= dc' \, \frac{\partial c'}{\partial g} = dc' \, i
+df &= dc' \, \frac{\partial c'}{\partial f} = dc' \, c \\
+dc &= dc' \, \frac{\partial c'}{\partial c} = dc' \, f \\
+di &= dc' \, \frac{\partial c'}{\partial i} = dc' \, g \\
+dg &= dc' \, \frac{\partial c'}{\partial g} = dc' \, i
 \end{aligned}
 $$
 
-**The four gates.** Each is a function of its own $a$, so we multiply by that function's
-slope.
+**The four gates.** Each is a function of its own $a$.
 
 $$
 \begin{aligned}
-da_i &= di \cdot i \, (1 - i) && \text{the slope of } \sigma \\
-da_f &= df \cdot f \, (1 - f) && \text{the slope of } \sigma \\
-da_g &= dg \cdot (1 - g^2) && \text{the slope of } \tanh \\
-da_o &= do \cdot o \, (1 - o) && \text{the slope of } \sigma
+da_i &= di \cdot i \, (1 - i) && \text{the derivative of } \sigma \\
+da_f &= df \cdot f \, (1 - f) && \text{the derivative of } \sigma \\
+da_g &= dg \cdot (1 - g^2) && \text{the derivative of } \tanh \\
+da_o &= do \cdot o \, (1 - o) && \text{the derivative of } \sigma
 \end{aligned}
 $$
 
-**The two halves.** Every $a$ is the sum $a^x + a^h$, so both halves receive the same
-gradient, $da^x = da^h = da$. The old $h$ enters the seven equations only through $a^h$,
-so $dh^{\text{dir}} = 0$. The LSTM's direct path belongs to $c$.
+**The two halves.** Every $a$ is the sum $a^x + a^h$, so $da^x = da^h = da$. The old $h$
+enters only through $a^h$, so $dh^{\text{dir}} = 0$. The LSTM's direct path belongs to
+$c$.
 """
 
 # %% [markdown] slide="The LSTM's gradients, gate by gate"
 r"""
-For whole arrays, put the results together, and write each product as $\odot$:
+For whole arrays:
 
 $$
 \begin{aligned}
@@ -431,10 +382,9 @@ $$
 # %% [markdown]
 r"""
 The last line is the reason for the whole design. This $dc$ becomes the previous step's
-$dc^{\text{later}}$. So along the direct path, a step back multiplies the gradient by
-$f$, and by nothing else: no matrix, and no slope of a tanh. With $f = 0.99$, 50 steps
-leave $0.99^{50} \approx 0.6$ of it. The gradient lasts just as long as the memory does,
-and the network controls both.
+$dc^{\text{later}}$. So along the direct path, a step back multiplies the gradient by $f$
+and nothing else. With $f = 0.99$, 50 steps leave about 0.6 of it. The gradient lasts as
+long as the memory does.
 """
 
 
@@ -455,8 +405,7 @@ class LSTM(LSTMForward):
 
 # %% [markdown]
 r"""
-We check the cell by itself, with random arrays for all that it is given. That way each
-gate has its own rows in the report, and a mistake points at its own line of code.
+We check the cell by itself, so that each gate has its own rows in the report.
 """
 
 
@@ -480,26 +429,24 @@ report
 r"""
 ## The GRU
 
-The LSTM has two states and four sets of weights. The **gated recurrent unit**
-(ゲート付き回帰型ユニット), or GRU, keeps the main idea with one state and three sets.
-The direct path runs through $h$ itself, and a single gate chooses between keeping and
-writing.
+The **gated recurrent unit** (ゲート付き回帰型ユニット), or GRU, keeps the main idea with one
+state and three sets of weights. The direct path runs through $h$ itself, and a single
+gate chooses between keeping and writing.
 """
 
-# %% slide="The GRU mixes the old state with a candidate"
+# %% slide="The GRU mixes the old state with a candidate" tags=["hide-input"]
 show(gates.gru())
 
 # %% [markdown] slide="The GRU: one gate keeps or writes"
 r"""
-We write the gates' names in full, because their usual letters have other jobs later in
-the book. Only "candidate" is shortened, to "cand".
+We write the gates' names as words, with "cand" for the candidate.
 
 $$
 \begin{aligned}
-\text{reset} &= \sigma(a^x_{\text{reset}} + a^h_{\text{reset}})
-  = \sigma(a_{\text{reset}}) \\
-\text{update} &= \sigma(a^x_{\text{update}} + a^h_{\text{update}})
-  = \sigma(a_{\text{update}}) \\
+a_{\text{reset}} &= a^x_{\text{reset}} + a^h_{\text{reset}} \\
+a_{\text{update}} &= a^x_{\text{update}} + a^h_{\text{update}} \\
+\text{reset} &= \sigma(a_{\text{reset}}) \\
+\text{update} &= \sigma(a_{\text{update}}) \\
 a_{\text{cand}} &= a^x_{\text{cand}} + \text{reset} \odot a^h_{\text{cand}} \\
 \text{cand} &= \tanh(a_{\text{cand}}) \\
 h' &= \text{update} \odot h + (1 - \text{update}) \odot \text{cand}
@@ -510,22 +457,17 @@ $$
 # %% [markdown]
 r"""
 The **update gate** (更新ゲート) is the share of the old state that is *kept*, like the
-LSTM's $f$. Suppose that $h = 0.8$ and the candidate is $-0.4$. With an update gate of
-0.95, the new state is $0.76 - 0.02 = 0.74$. With 0.05, it is $0.04 - 0.38 = -0.34$. The
-new state always lies between the old state and the candidate, so it stays between $-1$
-and $1$ with no further tanh.
+LSTM's $f$. If $h = 0.8$, the candidate is $-0.4$ and the gate is 0.95, the new state is
+$0.76 - 0.02 = 0.74$.
 
 The **reset gate** (リセットゲート) says how much the candidate may look at the past. At 0, the
-candidate depends on the input alone, as at the start of a new subject. At 1, it is the
-tanh RNN's new state. This gate is why a cell receives $a^x$ and $a^h$ apart, and why
-there are two biases: the candidate's piece of $b_h$ is multiplied by the gate, and its
-piece of $b_x$ is not.
+candidate depends on the input alone. This gate multiplies $a^h$ but not $a^x$, which is
+why a cell receives them apart, each with its own bias.
 
-You will meet other forms of the GRU. The 2014 paper of Cho and others, in its final
-version, applies the reset gate to $h$ *before* the product with $W_h$. We apply it
-*after*, as PyTorch and NVIDIA's cuDNN library do, because then one product serves all
-three gates. The two forms are different functions, so weights trained for one do not
-work in the other. Some texts also exchange $\text{update}$ and $1 - \text{update}$.
+Cho and others, in the final version of their 2014 paper, apply the reset gate *before*
+the product with $W_h$. We apply it *after*, as PyTorch does, so that one product serves all three gates.
+Weights trained for one form do not work in the other. Some texts also exchange
+$\text{update}$ and $1 - \text{update}$.
 """
 
 
@@ -546,11 +488,10 @@ class GRUForward(Cell):
 r"""
 ### The GRU's backward pass
 
-Use the same method. It is good practice to try it on paper before you read on. We are
-given only $dh'$.
+Try the same method on paper before you read on. We are given only $dh'$.
 """
 
-# %%
+# %% tags=["hide-input"]
 show(gates.gru(backward=True))
 
 # %% [markdown]
@@ -568,8 +509,7 @@ d\,\text{update} &= dh' \cdot h + dh' \cdot (-\text{cand}) && \text{two uses add
 \end{aligned}
 $$
 
-The last line makes sense: if the candidate equals the old state, it does not matter
-which one the gate chooses.
+If the candidate equals the old state, it does not matter which one the gate chooses.
 
 **The candidate,** which is the tanh of
 $a_{\text{cand}} = a^x_{\text{cand}} + \text{reset} \cdot a^h_{\text{cand}}$.
@@ -577,7 +517,7 @@ $a_{\text{cand}} = a^x_{\text{cand}} + \text{reset} \cdot a^h_{\text{cand}}$.
 $$
 \begin{aligned}
 da_{\text{cand}} &= d\,\text{cand} \cdot (1 - \text{cand}^2)
-  && \text{the slope of } \tanh \\
+  && \text{the derivative of } \tanh \\
 da^x_{\text{cand}} &= da_{\text{cand}} && \text{a sum passes it on} \\
 da^h_{\text{cand}} &= da_{\text{cand}} \cdot \text{reset} && \text{product} \\
 d\,\text{reset} &= da_{\text{cand}} \cdot a^h_{\text{cand}} && \text{product}
@@ -591,9 +531,9 @@ Here, for the first time, $da^x$ and $da^h$ differ.
 $$
 \begin{aligned}
 da_{\text{update}} &= d\,\text{update} \cdot \text{update} \, (1 - \text{update})
-  && \text{the slope of } \sigma \\
+  && \text{the derivative of } \sigma \\
 da_{\text{reset}} &= d\,\text{reset} \cdot \text{reset} \, (1 - \text{reset})
-  && \text{the slope of } \sigma
+  && \text{the derivative of } \sigma
 \end{aligned}
 $$
 
@@ -640,15 +580,18 @@ report
 
 # %% [markdown]
 r"""
-Two checks remain. Both cells must also pass inside `Recurrent`, over several steps. And
-both must equal the library's cells.
+Both cells must also pass inside `Recurrent`, over several steps.
 """
 
 # %%
-for ours, theirs in [(LSTM(), LSTMCell()), (GRU(), GRUCell())]:
-    rnn, x = Recurrent(ours, 3, 4, rng), rng.normal(size=(10, 3))
+for cell in (LSTM(), GRU()):
+    rnn, x = Recurrent(cell, 3, 4, rng), rng.normal(size=(10, 3))
     assert check_gradients(rnn, x, Packing.of([5, 5]), rng.normal(size=(2, 4))).passed
 
+# %% tags=["hide-input"]
+from minivhred.layers import GRUCell, LSTMCell
+
+for ours, theirs in [(LSTM(), LSTMCell()), (GRU(), GRUCell())]:
     given, dnew = random_inputs(ours, rng), random_arrays(len(ours.states), rng)
     new, cache = ours.forward(*given)
     their_new, their_cache = theirs.forward(*given)
@@ -662,16 +605,13 @@ r"""
 ## A good start
 
 A gated cell *can* keep a memory. But to learn that it should, it needs a gradient from
-far away, and it needs one from the first step of training. So the initial weights
-matter.
+far away, from the first training step. So the initial weights matter.
 
 ### Orthogonal weights
 
 The paths through $a^h$ still multiply by $W_h$ again and again. A matrix of independent
-random numbers stretches some directions and shrinks others, and repeating it makes the
-differences enormous. We would like a square matrix $W$ that keeps the norm of *every*
-row $v$. A matrix is **orthogonal** (直交行列) if $W W^\top = I$, the identity matrix, and
-that is just what we need:
+random numbers stretches some directions and shrinks others. An **orthogonal** matrix
+(直交行列), one with $W W^\top = I$, keeps the norm of *every* row $v$:
 
 $$
 \begin{aligned}
@@ -681,17 +621,16 @@ $$
 \end{aligned}
 $$
 
-Such a matrix only rotates or reflects. Its transpose is its inverse, and is orthogonal
-too, so the same holds for a gradient on its way back. To make one, we give a random
-matrix to `np.linalg.qr`, which turns its columns into columns of length 1 at right
-angles to one another. The table shows the least and the most that 20 steps can stretch
-a row. These are the smallest and the largest singular values of the 20th power.
+Its transpose is orthogonal too, so the same holds for a gradient on its way back.
+`np.linalg.qr` makes one from a random matrix. The table shows the least and the most
+that 20 steps can stretch a row.
 """
 
 # %%
 gaussian = np.random.default_rng(SEED).normal(0, H**-0.5, (H, H))
 orthogonal, _ = np.linalg.qr(gaussian)
 
+# %% tags=["hide-input"]
 stretch = {}
 for name, W in [("independent", gaussian), ("orthogonal", orthogonal)]:
     stretch[name] = np.linalg.svd(np.linalg.matrix_power(W, 20), compute_uv=False)
@@ -706,10 +645,8 @@ show_table(["Weights", "Least stretch", "Most stretch"], rows, digits=6)
 
 # %% [markdown]
 r"""
-With independent weights, some directions shrink to almost nothing. The orthogonal
-matrix keeps them all. `Recurrent` starts each gate's block of $W_h$ in this way. It did
-so for the tanh RNN that failed above, so this is not enough by itself: the slopes of
-the tanh still shrink the gradient.
+`Recurrent` starts each gate's block of $W_h$ as an orthogonal matrix. It did so for the
+tanh RNN that failed above, so this is not enough by itself.
 """
 
 # %% [markdown] slide="With a zero bias, the direct path halves the gradient"
@@ -730,11 +667,9 @@ $\sigma(b)^k$ of the gradient is left on that path.
 
 # %% [markdown]
 r"""
-The cells that we wrote have the bias 0 so far. The library's cells use 1, a common
-choice for sequences as short as a turn. For our long wait we choose 3. A GRU that keeps
-0.95 writes only 0.05. The LSTM has a separate gate for writing, so we give that one the
-bias $-3$. Otherwise the fillers would add up in $c$, and saturate its tanh. A cell
-names its biases in `initial_bias`, and `Recurrent` puts them into $b_x$.
+The library's cells use the bias 1, which suits sequences as short as a turn. For our
+long wait we choose 3. We also give the LSTM's input gate $-3$, or the fillers would add
+up in $c$ and saturate its tanh. `Recurrent` puts a cell's `initial_bias` into $b_x$.
 """
 
 
@@ -755,10 +690,8 @@ cells = {
 r"""
 ## Gradient flow, again
 
-We repeat chapter 4's measurement, now on the speaker who hesitates. An untrained model
-reads a batch with twelve fillers, and we look at the norm of $dx_t$ at each step. The
-bird is 55 tokens before the answer, so it is read 54 steps before the last step, and
-its embedding learns from the gradient that arrives there.
+An untrained model reads a batch with twelve fillers, and we measure the norm of $dx_t$
+at each step. The bird is read 54 steps before the last.
 
 **Predict first.** We have five models: the tanh RNN, the LSTM with bias 0 or 3, and the
 GRU with bias 0 or 3. Which send a useful gradient back to the bird? Which will learn
@@ -778,6 +711,7 @@ def gradient_flow(cell):
     return norms / norms[0]
 
 
+# %% slide="An open gate carries the gradient back to the bird" tags=["hide-input"]
 def compare(tanh_line, lines, x, **labels):
     """A panel for the LSTM and one for the GRU, each beside the tanh RNN."""
     figure = new_figure(2, size=(4.2, 3.6))
@@ -791,7 +725,6 @@ def compare(tanh_line, lines, x, **labels):
     return figure
 
 
-# %% slide="An open gate carries the gradient back to the bird"
 tanh_flow = gradient_flow(TanhCell())
 flows = {key: gradient_flow(cell) for key, cell in cells.items()}
 
@@ -810,19 +743,17 @@ show(
 
 # %% [markdown]
 r"""
-The dotted line is the vanishing gradient of chapter 4. Gates with zero biases are no
-cure. They are even worse: less than a millionth of their gradient reaches the bird.
-That is still more than the $10^{-15}$ of our table, which counts only the direct path,
-and not the paths through $W_h$. With the bias 3, about a tenth arrives, much as the
-table says.
-
-Now we train all four, exactly as we trained the tanh RNN.
+Gates with zero biases are even worse than the tanh RNN: less than a millionth of their
+gradient reaches the bird. (That exceeds our table's $10^{-15}$, which counts only the
+direct path.) With the bias 3, about a tenth arrives. Now we train all four.
 """
 
-# %% slide="With a good start, both gated cells learn the long wait"
+# %%
 models, curves = {}, {}
 for key, cell in cells.items():
     models[key], curves[key] = train(cell, fillers=LONG)
+
+# %% slide="With a good start, both gated cells learn the long wait" tags=["hide-input"]
 for name in ("LSTM", "GRU"):
     assert curves[name, 0][-1] > 1.8 and curves[name, 3][-1] < 0.5
 
@@ -836,20 +767,18 @@ show(
 # %% [markdown]
 r"""
 The two models that sent a large gradient to the bird are the two that learned. The
-others stay near $\log 8 = 2.08$. This does not prove that they could never learn, with
-more time or more luck. It shows that gates and a good start belong together: the gates
+others stay near $\log 8 = 2.08$, though more time or luck might help them. The gates
 make a path, and the biases open it.
 
 ## Gates at work
 
-How does the trained GRU hold the bird? Its cache has the gates and the state of every
-step, so we can look. We give it eight dialogues that have the same three fillers, and
-differ only in the animal. Then we plot two things for each token.
+How does the trained GRU hold the bird? We give it eight dialogues that differ only in
+the animal, and read two things from its cache.
 
-- **The share written,** $1 - \text{update}$, as a mean over the dialogues and the
-  entries of the state. The bias started it at about $1 - \sigma(3) = 0.05$.
-- **The memory:** the state in the dialogue about parakeets, minus the state in the
-  dialogue about owls. Where this difference is zero, the GRU cannot tell them apart.
+- **The share written,** $1 - \text{update}$, as a mean over dialogues and entries. It
+  started at about 0.05.
+- **The memory:** the state in the dialogue about parakeets, minus the state in the one
+  about owls. Where it is zero, the GRU cannot tell them apart.
 
 **Predict first.** At which token of the question will the GRU write the most? Will the
 difference between the two states then fade, stay, or grow?
@@ -865,6 +794,7 @@ written = shares.mean(axis=(1, 2))  # (T,)
 states = cache.h.reshape(len(ids), 8, H)
 memory = states[:, ANIMALS.index("parakeets")] - states[:, ANIMALS.index("owls")]
 
+# %% tags=["hide-input"]
 # The animal is at step 3, and the question is the first five steps.
 assert written[:5].argmax() == 3 and written[3] > 1.3 * written[:3].mean()
 assert shares[3].max() > 0.5 and np.median(shares[3]) < 0.15
@@ -874,7 +804,7 @@ assert np.linalg.norm(memory[-1]) > np.linalg.norm(memory[3])
 print(f"At the animal, the mean share is {written[3]:.2f}.")
 print(f"The largest share of any entry is {shares[3].max():.2f}.")
 
-# %% slide="The GRU writes the bird, and its state holds it"
+# %% slide="The GRU writes the bird, and its state holds it" tags=["hide-input"]
 figure = new_figure(rows=2, size=(8.4, 2.5))
 top, bottom = figure.axes
 words = [data.decode([token]) for token in ids[:, 0]]
@@ -899,33 +829,23 @@ show(
 
 # %% [markdown]
 r"""
-Within the question, the GRU writes most at the animal. The mean is small even there,
-but it hides a choice: most entries keep their old value, while a few replace more than
-half of it. The loss never mentioned gates, or said which word matters. The gradient
-$d\,\text{update} = dh' \odot (h - \text{cand})$ found it: wherever the candidate would
-have served the answer better than the old state, it moved the gate toward writing. At
-that token the two states separate, and the stripes show that the difference lasts.
+Within the question, the GRU writes most at the animal. Even there, most entries keep
+their old value, while a few replace more than half of it. The loss never mentioned
+gates. The gradient $d\,\text{update} = dh' \odot (h - \text{cand})$ moved a gate toward
+writing wherever the candidate served the answer better than the old state.
 
-But this is not quite the whiteboard of our small example. The GRU goes on writing at
-the later words, which say nothing about the animal. And the difference does not merely
-last: it *grows*. Keeping alone could not do that. The rest of the GRU reads the old
-state, through $a^h$, so it can write the same fact again, more strongly. The direct
-path let the gradient reach the bird, and training then used every path that it had. A
-trained network often works in a less tidy way than its design suggests, so it is worth
-looking.
+But this is not quite our whiteboard. The GRU goes on writing at the later words, and
+the difference between the states *grows*. It reads its old state through $a^h$, and
+writes the same fact again, more strongly. A trained network is often less tidy than its
+design, so it is worth looking.
 
-Which cell should you use? Neither wins on every task. The GRU has three sets of weights
-to the LSTM's four, so it is smaller and quicker, and it is the library's default. Every
-later model accepts either, or a cell of your own. Keep clipping with both: gates deal
-with vanishing, but the paths through $W_h$ can still explode.
+Neither cell wins on every task. The GRU is smaller and quicker, and it is the library's
+default. Keep clipping with both, since the paths through $W_h$ can still explode.
 
 ## What is still wrong
 
-Our model can listen for a long time, but it answers with a single word. A reply is a
-whole sentence, and the model must decide for itself when to stop. We have also made
-every sequence in a batch equally long, and real turns are not.
-[Chapter 6](06_seq2seq.ipynb) solves both problems, with one RNN that listens and
-another that speaks.
+Our model answers with a single word, and needs sequences of equal length. Real replies
+are sentences, of many lengths. [Chapter 6](06_seq2seq.ipynb) solves both problems.
 
 ## Summary
 
@@ -962,13 +882,13 @@ $b \approx \log k + 0.37$. A memory ten times as long needs a bias only 2.3 larg
 </details>
 
 **2. Derive.** Take a GRU whose state is one number. Then $W_h$ holds three numbers,
-$W_{\text{reset}}$, $W_{\text{update}}$ and $W_{\text{cand}}$. Find the whole slope
-$\partial h' / \partial h$, over all paths. What does it become as the update gate
+$W_{\text{reset}}$, $W_{\text{update}}$ and $W_{\text{cand}}$. Find the whole
+derivative $\partial h' / \partial h$, over all paths. What does it become as the update gate
 approaches 1?
 
 <details><summary>Answer</summary>
 
-The slope is $dh$ when $dh' = 1$ and there is no output. From
+The derivative is $dh$ when $dh' = 1$ and there is no output. From
 $dh = dh^{\text{dir}} + da^h W_h^\top$, we get the direct path and one term for each
 gate:
 
@@ -977,14 +897,14 @@ $$
 \frac{\partial h'}{\partial h} = {} & \text{update} \\
 & + (h - \text{cand}) \, \text{update} \, (1 - \text{update}) \, W_{\text{update}} \\
 & + (1 - \text{update})(1 - \text{cand}^2) \, \text{reset} \, W_{\text{cand}} \\
-& + (1 - \text{update})(1 - \text{cand}^2) \, a^h_{\text{cand}} \,
-  \text{reset} \, (1 - \text{reset}) \, W_{\text{reset}}
+& + (1 - \text{update})(1 - \text{cand}^2) \, a^h_{\text{cand}} \\
+& \quad \cdot \text{reset} \, (1 - \text{reset}) \, W_{\text{reset}}
 \end{aligned}
 $$
 
-The last three terms all contain the factor $1 - \text{update}$. So the slope approaches
-1, and the gradient passes unchanged. When the gate is half open, large weights can make
-the slope exceed 1, and that is why a GRU's gradient can still explode.
+The last three terms all contain the factor $1 - \text{update}$. So the derivative
+approaches 1, and the gradient passes unchanged. When the gate is half open, large weights can make
+the derivative exceed 1, and that is why a GRU's gradient can still explode.
 
 </details>
 
@@ -1049,7 +969,8 @@ direct path.
 </details>
 
 The graded tasks for this chapter are the files `exercises/ch05_*.py`. The
-[front page](README.md) says how to check them.
+[front page](README.md) says how to check them. Once `ch05_gru_backward.py` passes,
+chapter 6 and the later chapters build their models on your GRU.
 
 ## Further reading
 

@@ -2,57 +2,52 @@
 r"""
 # 6. Seq2Seq
 
-An RNN with gates can write a good sentence. But a reply must be more than a good
-sentence: it must fit what was just said. In this chapter one RNN listens and another
-speaks, and a single vector passes between them. This is **Seq2Seq**, short for
-"sequence to sequence", our first neural dialogue model. HRED and VHRED will use its
-encoder and its decoder without any change.
+A reply must be more than a good sentence: it must fit what was just said. In this
+chapter one RNN listens, another speaks, and a single vector passes between them. This is
+**Seq2Seq**, short for "sequence to sequence". HRED and VHRED will reuse both halves.
 
-**You will build:** packing, for sentences of different lengths; an encoder; a decoder;
-and the backward pass through all of them.
+**You will build:** an RNN for sentences of different lengths, an encoder and a decoder.
+Then you will train them.
 
-**You need:** the toy world and its floors from
-[chapter 1](01_dialogue_as_probability.ipynb), the backward rules of
-[chapter 2](02_backward_by_hand.ipynb), Adam from [chapter 3](03_training.ipynb), and
-the RNN and the GRU of chapters [4](04_recurrence.ipynb) and [5](05_gates.ipynb).
+**You need:** the floors of [chapter 1](01_dialogue_as_probability.ipynb), and the RNN
+and the GRU of chapters [4](04_recurrence.ipynb) and [5](05_gates.ipynb).
 
 **Running time:** about 20 seconds on two cores.
 """
 
 # %%
-from collections import Counter
-
 import numpy as np
 
+from minivhred.batch import Batch
 from minivhred.course.diagrams import decoder_step, dialogue_models, packed_rows
 from minivhred.course.notebook import set_up, show, show_source, show_table
 from minivhred.course.toy_data import ToyData
+from minivhred.course.your_parts import yours
 from minivhred.gradcheck import check_gradients
-from minivhred.plots import BLUE, GREY, ORANGE, new_figure
+from minivhred.layers import Cache, Layer, Recurrent, SoftmaxCrossEntropy, softmax
+from minivhred.packing import Packing
 from minivhred.symbols import END, START
+from minivhred.training import clip_gradients, gradient_norm
 
 set_up()
 SEED = 0
-DEVICE = "cpu"  # or "cuda"
-rng = np.random.default_rng(SEED)
-data = ToyData("en", SEED)
-V = len(data.vocabulary)
+rng, data = np.random.default_rng(SEED), ToyData("en", SEED)
+Linear, Embedding, Adam, GRUCell = yours("Linear", "Embedding", "Adam", "GRUCell")
 
 # %% [markdown]
 r"""
 ## A speaker that does not listen
 
-Suppose that we train an RNN on single turns, and that it learns them perfectly. It then
-writes each turn exactly as often as people say it. We can imitate this perfect model
-without any training, by drawing turns from the training data. Let us talk to it.
+Suppose that an RNN learns single turns perfectly. It then writes each turn as often as
+people say it. We can imitate it by drawing turns from the training data.
 """
 
-# %% slide="Good sentences are not yet replies"
+# %% slide="Good sentences are not yet replies" tags=["hide-input"]
 turns = [turn for dialogue in data.train_text for turn in dialogue]
 question = "do you like parakeets ?"
 show_table(["We say", "It says"], [(question, turn) for turn in rng.choice(turns, 5)])
 
-# %%
+# %% tags=["hide-input"]
 answers = sum(turn in ("yes .", "let me think .") for turn in turns) / len(turns)
 print(f"{answers:.0%} of its turns would answer the question.")
 print(f"The best score with no earlier turn:  {data.floor(0):.3f} nats per token")
@@ -61,35 +56,29 @@ assert answers < 0.25 and data.floor(0) > 2 * data.floor(1)
 
 # %% [markdown]
 r"""
-Every sentence is correct English, but fewer than one in four is an answer. The model
-knows $P(w_n)$, the probability of turn $n$ alone. We want $P(w_n \mid w_{n-1})$, the
-probability of that turn given the one before it. `data.floor(k)` is the floor of a
-model that reads $k$ earlier turns, and it says how much there is to gain: reading one
-turn removes more than half of the loss.
+Every sentence is correct, but fewer than one in four is an answer. The model knows
+$P(w_n)$, and we want $P(w_n \mid w_{n-1})$. Reading that one earlier turn would remove
+more than half of the loss.
 
 ## The idea: read, then write
 
-Why not use one RNN that reads a word and writes a word? Because a reply does not match
-its question word for word. The two have different lengths, and the first word of the
-reply may depend on the last word of the question. So we divide the work.
+A reply does not match its question word for word. Its first word may depend on the
+question's last. So we divide the work.
 
-The **encoder** (エンコーダ) is an RNN that reads a whole turn and writes nothing. What it
-reads is called the **source**. Its last state has seen every token, so it can serve as
-a summary. We write $e_n$ for the summary of turn $n$. It is often called the **thought
-vector** (思考ベクトル). It has the same size for a turn of two tokens and a turn of fifty.
+The **encoder** (エンコーダ) is an RNN that reads a whole turn, its **source**. Its last
+hidden state has seen every token, so it can serve as a summary, $e_n$. This **thought
+vector** (思考ベクトル) has the same size for any turn.
 
-The **decoder** (デコーダ) is an RNN that predicts the next token, as in chapter 4, but
-it has one more input: a vector $u$, its **condition** (条件). In Seq2Seq, the condition
-is the thought vector of the previous turn.
+The **decoder** (デコーダ) is an RNN that predicts the next token, as in chapter 4. It has
+one more input, its **condition** (条件) $u$.
 """
 
-# %% slide="Seq2Seq: the summary of one turn starts the next"
+# %% slide="Seq2Seq: the summary of one turn starts the next" tags=["hide-input"]
 show(dialogue_models.seq2seq())
 
 # %% [markdown] slide="The decoder predicts tokens, given a condition"
 r"""
-Let $w_{n,t}$ be token $t$ of turn $n$, and $w_{n,\lt t}$ the tokens before it in that
-turn. The turn has $T$ tokens, and the last is END. By the chain rule of probability,
+Turn $n$ has $T$ tokens $w_{n,t}$, and the last is END. By the chain rule of probability,
 
 $$
 \begin{aligned}
@@ -102,57 +91,45 @@ $$
 
 # %% [markdown]
 r"""
-Nobody tells the encoder what a good summary is. There is only one loss, on the
-decoder's predictions. Its gradient flows back through $u$ into the encoder, and teaches
-it to keep whatever the decoder needs. The first turn has no turn before it, so there
-the encoder reads a marker that means "nothing was said". The diagram calls its summary
+The only loss is on the decoder's predictions. Its gradient flows back through $u$, and
+teaches the encoder to keep whatever the decoder needs. Before the first turn, the
+encoder reads a marker that means "nothing was said". The diagram calls its summary
 "empty".
-
-Before we can build this, we must solve a practical problem.
 
 ## Packing
 
-The RNN that you built needs sequences of the same length. Turns have many lengths, and
-such a batch is called **ragged**. The common remedy is **padding** (パディング): add dummy
-tokens until every turn is as long as the longest. Let us count what that costs.
+Chapter 4's RNN needs sequences of one length, but a batch of turns is **ragged**. The
+common remedy is **padding** (パディング): add dummy tokens until all are equally long.
 """
 
-# %%
+# %% tags=["hide-input"]
 lengths = [len(turn) + 1 for dialogue in data.train[:32] for turn in dialogue]  # + END
 places = len(lengths) * max(lengths)
-print(f"{sum(lengths)} tokens in {places} places")
+print(f"Padded, a batch of 32 dialogues has {sum(lengths)} tokens in {places} places.")
 assert sum(lengths) < 0.7 * places
 
 # %% [markdown]
 r"""
-About four places in ten would be padding, and in real conversations a single long turn
-makes it much worse. Padding also makes mistakes easy. The encoder must not go on
-reading after a turn's end, and the loss must not count the dummy tokens.
-
-**Packing** (パッキング) stores only the real items. Sort the sequences, longest first.
-Then store step 0 of every sequence, then step 1 of those that have one, and so on. (In
-code and in this section, steps count from 0.) Here are three sequences, a, b and c.
+That wastes work, and every layer must take care to ignore the dummies. **Packing**
+(パッキング) stores only the real items. Sort the sequences, longest first. Store step 0 of
+every sequence, then step 1 of those that have one, and so on.
 """
 
-# %% slide="Packing stores one step after another, with no padding"
+# %% slide="Packing stores one step after another, with no padding" tags=["hide-input"]
 show(packed_rows.padded_and_packed())
 
 # %% [markdown]
 r"""
-There are $S = 3$ sequences, $T = 4$ steps and $N = 7$ rows. This order has two useful
-properties. Each step is one block of rows, so an RNN can do that step with one matrix
-product. And because we sorted, the sequences that are still *alive* at a step, those
-that have not ended, are always the first ones of the step before. To drop the others,
-we keep only the top rows of the state.
-
-A packing holds no data. It only records where everything is.
+Here $S = 3$ sequences fill $N = 7$ rows. Each step is one block of rows, so it needs
+only one matrix product. And the $B$ sequences that are still *alive* at a step are
+always the first $B$ of the step before. A packing only records where everything is:
 
 | Name | What it holds |
 |---|---|
 | `order` | The sequences' numbers, longest first |
-| `steps` | For each step, the slice of rows that belongs to it |
-| `sequence`, `position` | For each row, its sequence and its step |
-| `last` | For each sequence, the row of its last item |
+| `steps` | Each step's slice of rows |
+| `sequence`, `position` | Each row's sequence and step |
+| `first`, `last` | Each sequence's first and last row, in our original order |
 """
 
 
@@ -166,108 +143,137 @@ class MyPacking:
             self.steps.append(slice(len(rows), len(rows) + len(alive)))
             rows += alive
         self.sequence, self.position = np.array(rows).T  # (N,) each
+        self.first = [rows.index((s, 0)) for s in range(len(lengths))]  # (S,)
         self.last = [rows.index((s, n - 1)) for s, n in enumerate(lengths)]  # (S,)
 
-    def pack(self, sequences):
-        return np.array([sequences[s][t] for s, t in zip(self.sequence, self.position)])
 
-
-# %%
 small = MyPacking([2, 4, 1])
-packed = small.pack([["a0", "a1"], ["b0", "b1", "b2", "b3"], ["c0"]])
-print("rows:      ", packed)
-print("sequence:  ", small.sequence)
-print("step 1:    ", packed[small.steps[1]])
-print("last items:", packed[small.last])
+packed = np.array(["abc"[s] + str(t) for s, t in zip(small.sequence, small.position)])
+print("rows:", packed, "\nstep 1:", packed[small.steps[1]], "last:", packed[small.last])
 
-# %% [markdown]
-r"""
-`last` gives its answer in our original order a, b, c. All arrays with one row for each
-sequence keep that order, so the sorting stays hidden inside the packing. The library's
-`Packing` computes the same things with faster code. We compare them on the real batch.
-"""
-
-# %%
-from minivhred.packing import Packing
-
+# %% tags=["hide-cell"]
 mine, theirs = MyPacking(lengths), Packing.of(lengths)
 assert mine.steps == theirs.steps
-for name in ("order", "sequence", "position", "last"):
+for name in ("order", "sequence", "position", "first", "last"):
     assert np.array_equal(getattr(mine, name), getattr(theirs, name))
 
 # %% [markdown]
 r"""
+From here on we use the library's `Packing`, which computes the same things faster.
+
 ### An RNN over packed rows
 
-The loop over time needs only one new line, which cuts the state to the $B$ sequences
-that are alive. The library's `Recurrent` layer holds the weights and runs any `Cell` of
-chapter 5. We borrow two of its methods, and write the loop ourselves: `start` makes the
-state's tuple from $h_0$, and `step` does one step. The input `x` has $D$ numbers in a
-row, and the state has $H$.
+The loop sorts the first states, and at each step it keeps only the top $B$ rows. Since
+$a^x$ needs no state, one product gives it for all the steps. We inherit the weights
+from `Recurrent`, and allow any cell with one state.
 """
 
-# %%
-from minivhred.layers import GRUCell, Recurrent
+
+# %% slide="Forward: cut the state to the sequences that are alive"
+class PackedForward(Recurrent):
+    def forward(self, x, packing, h0=None):  # x is (N, D), and h0 is (S, H)
+        h0 = np.zeros((len(packing), self.size), x.dtype) if h0 is None else h0
+        ax, G = x @ self.Wx.value + self.bx.value, len(self.cell.gates)  # (N, G H)
+        h = np.empty((len(x), self.size), x.dtype)
+        state, steps = h0[packing.order], []
+        for rows in packing.steps:
+            alive = state[: rows.stop - rows.start]  # (B, H)
+            ah = alive @ self.Wh.value + self.bh.value
+            by_gate = np.hsplit(ax[rows], G), np.hsplit(ah, G)
+            (state,), step = self.cell.forward(*by_gate, (alive,))
+            h[rows] = state
+            steps.append(step)
+        before = packing.shift(h, h0)  # (N, H) the state that each row began from
+        return h, Cache(x=x, h0=h0, before=before, packing=packing, steps=steps)
 
 
-def run_packed(rnn, x, packing, h0):  # x is (N, D), and h0 is (S, H)
-    h = np.empty((len(x), rnn.size))
-    state = rnn.start(h0[packing.order])  # longest first
-    for rows in packing.steps:
-        B = rows.stop - rows.start
-        state = tuple(part[:B] for part in state)  # the new line
-        h[rows], state = rnn.step(x[rows], state)
-    return h  # (N, H)
+# %% [markdown] slide="Backward: a sequence joins at its own last step"
+r"""
+Backpropagation through time (BPTT) visits the same blocks in reverse. Keep an array
+$dh^{\text{later}}$, with a row for each sequence, longest first. It starts at zero.
+Each step applies chapter 5's rule to the top $B$ rows:
 
+$$
+\begin{aligned}
+dh' &= dh^{\text{out}} + dh^{\text{later}} && \text{two uses add} \\
+da^x, da^h, dh^{\text{dir}} &= \text{the cell's backward of } dh' \\
+dh^{\text{later}} &\leftarrow dh^{\text{dir}} + da^h W_h^\top && \text{two paths add}
+\end{aligned}
+$$
+
+| Step | Rows | What they find in $dh^{\text{later}}$ |
+|--:|---|---|
+| 3 | b3 | 0 |
+| 2 | b2 | from b3 |
+| 1 | b1, a1 | from b2, 0 |
+| 0 | b0, a0, c0 | from b1, from a1, 0 |
+"""
 
 # %% [markdown]
 r"""
-Packing must not change any result. Each sequence should end in the same state as if it
-had run alone, and our loop should agree with the library's.
+A sequence joins at its own last step. Its row is still zero, which is right, since
+nothing comes later. After step 0, the array holds $dh_0$, longest first. Indexing by
+`first` restores our order.
+
+The weights' gradients add over steps and sequences, that is, over all $N$ rows. So we
+save every row's $da^x$ and $da^h$, and each sum is one product after the loop. $W_h$
+multiplied the state *before* each row. `packing.shift` collects those states: $h_0$ for
+b0, a0 and c0, and then the states of b0, a0, b1 and b2.
 """
 
-# %%
-rnn = Recurrent(GRUCell(), 3, 5, rng)
-sequences, h0 = [rng.normal(size=(n, 3)) for n in (2, 4, 1)], rng.normal(size=(3, 5))
-x = small.pack(sequences)
-h = run_packed(rnn, x, small, h0)
 
-for s, sequence in enumerate(sequences):
-    alone = run_packed(rnn, sequence, MyPacking([len(sequence)]), h0[[s]])
-    assert np.allclose(h[small.last[s]], alone[-1])
-assert np.allclose(h, rnn.forward(x, Packing.of([2, 4, 1]), h0)[0])
+# %% slide="BPTT over packed rows"
+class PackedRNN(PackedForward):
+    def backward(self, dh_out, cache):
+        dax, dah = np.empty((2, len(dh_out), len(self.bx.value)), dh_out.dtype)
+        dlater = np.zeros_like(cache.h0)  # (S, H), longest first
+        for rows, step in zip(cache.packing.steps[::-1], cache.steps[::-1]):
+            B = rows.stop - rows.start
+            dnew = dh_out[rows] + dlater[:B]
+            dax_gates, dah_gates, (ddirect,) = self.cell.backward((dnew,), step)
+            dax[rows], dah[rows] = np.hstack(dax_gates), np.hstack(dah_gates)
+            dlater[:B] = ddirect + dah[rows] @ self.Wh.value.T
+        self.Wx.grad += cache.x.T @ dax
+        self.Wh.grad += cache.before.T @ dah
+        self.bx.grad += dax.sum(axis=0)
+        self.bh.grad += dah.sum(axis=0)
+        return dax @ self.Wx.value.T, dlater[cache.packing.first]  # dx, dh0
+
+
+# %%
+rnn, packing = PackedRNN(GRUCell(), 4, 5, rng), Packing.of([2, 1, 4])  # not sorted
+x, h0 = rng.normal(size=(7, 4)), rng.normal(size=(3, 5))
+report = check_gradients(rnn, x, packing, h0)
+assert report.passed
+report
+
+# %% tags=["hide-input"]
+h, _ = rnn.forward(x, packing, h0)
+for s, sequence in enumerate(packing.unpack(x)):
+    alone, _ = rnn.forward(sequence, Packing.of([len(sequence)]), h0[[s]])
+    assert np.allclose(h[packing.last[s]], alone[-1])
+assert np.allclose(h, Recurrent.forward(rnn, x, packing, h0)[0])
+print("Each sequence ends as if it had run alone, and as in the library's Recurrent.")
 
 # %% [markdown]
 r"""
-The backward pass is chapter 4's backpropagation through time (BPTT), over the same
-blocks in reverse. A sequence joins at its own last step, where the gradient from the
-future is zero. Since there is no new calculus, we use `Recurrent` from now on:
+### Broadcast and sum
 
-```python
-h, cache = rnn.forward(x, packing, h0)  # without h0, it starts from zeros
-dx, dh0 = rnn.backward(dh, cache)
-```
-
-### Spread and sum
-
-We now have two kinds of array. Some have a row for each sequence, such as the thought
-vectors. Others have a row for each token. Two operations move between them. **Spread**
+Some arrays have a row for each sequence, and others a row for each token. **Broadcast**
 copies a sequence's value to all its rows. **Sum** adds up a sequence's rows.
 
-In our example, the rows belong to b, a, c, b, a, b, b. Spreading the values $x_a = 10$,
-$x_b = 20$, $x_c = 30$ gives $y = (20, 10, 30, 20, 10, 20, 20)$. The value $x_a$ was
-used twice, in the rows a0 and a1. A value used twice adds its gradients, so
-$dx_a = dy_{a0} + dy_{a1}$. That is a sum over the rows of a.
+Our rows belong to b, a, c, b, a, b, b. So broadcasting $x_a = 10$, $x_b = 20$ and
+$x_c = 30$ gives $y = (20, 10, 30, 20, 10, 20, 20)$. The value $x_a$ was used twice, so
+$dx_a = dy_{a0} + dy_{a1}$: a sum over the rows of a.
 """
 
-# %% slide="Forward copies, so backward adds"
+# %% slide="Forward copies, so backward adds" tags=["hide-input"]
 show(packed_rows.spread_and_sum())
 
 # %% [markdown]
 r"""
-Now in general. Let $s(i)$ be the sequence that row $i$ belongs to. Spread is
-$y_i = x_{s(i)}$. So $\partial y_i / \partial x_j$ is 1 if $s(i) = j$, and 0 if not.
-Each column of an array is copied separately, so it is enough to follow one column.
+Let row $i$ belong to sequence $s(i)$. Broadcast is $y_i = x_{s(i)}$, an indexing that is
+called a **gather**. So $\partial y_i / \partial x_j$ is 1 if $s(i) = j$, and otherwise 0.
 
 $$
 \begin{aligned}
@@ -277,8 +283,7 @@ dx_j &= \sum_i dy_i \, \frac{\partial y_i}{\partial x_j}
 \end{aligned}
 $$
 
-Sum is $y_j = \sum_{i:\, s(i) = j} x_i$. Each row $x_i$ goes into just one total, with
-the factor 1.
+Sum is $y_j = \sum_{i:\, s(i) = j} x_i$. Each row goes into just one total.
 
 $$
 \begin{aligned}
@@ -288,70 +293,46 @@ dx_i &= \sum_j dy_j \, \frac{\partial y_j}{\partial x_i}
 \end{aligned}
 $$
 
-So **spread and sum are each other's backward pass**. Two functions give us two complete
-layers.
+So **broadcast and sum are each other's backward pass**. They are the methods
+`packing.spread` and `packing.sum`.
 """
 
+
 # %%
-from minivhred.layers import Cache, Layer
-
-
-def spread(x, packing):  # (S, ...) -> (N, ...)
-    return x[packing.sequence]
-
-
-def sum_rows(x, packing):  # (N, ...) -> (S, ...)
-    S = len(packing.last)
-    return np.array([x[packing.sequence == s].sum(axis=0) for s in range(S)])
-
-
-class Pair(Layer):
-    """A layer that uses one function forward, and another backward."""
-
+class Pair(Layer):  # one function forward, and another backward
     def __init__(self, there, back):
-        self.there, self.back = there, back
-
-    def forward(self, x, packing):
-        return self.there(x, packing), Cache(packing=packing)
-
-    def backward(self, dy, cache):
-        return self.back(dy, cache.packing)
+        self.forward = lambda x: (there(x), Cache())
+        self.backward = lambda dy, cache: back(dy)
 
 
-# %%
-packing = Packing.of([2, 4, 1])
-by_sequence, by_row = rng.normal(size=(3, 2)), rng.normal(size=(7, 2))
-assert check_gradients(Pair(spread, sum_rows), by_sequence, packing).passed
-assert check_gradients(Pair(sum_rows, spread), by_row, packing).passed
-
-assert np.allclose(spread(by_sequence, packing), packing.spread(by_sequence))
-assert np.allclose(sum_rows(by_row, packing), packing.sum(by_row))
+assert check_gradients(Pair(packing.spread, packing.sum), h0).passed
+assert check_gradients(Pair(packing.sum, packing.spread), x).passed
 
 # %% [markdown]
 r"""
 ## Teacher forcing, and a batch of dialogues
 
-When the decoder speaks, it is fed START, and then each token that it has just chosen.
-In training we do something else. We feed it the *true* previous token, whatever it
-predicted. This is **teacher forcing** (教師強制).
+When the decoder speaks, it is fed START, and then each token that it has chosen. In
+training we feed it the *true* previous token. This is **teacher forcing** (教師強制). It
+gives the exact likelihood, because each factor of $P(w_n \mid w_{n-1})$ is conditioned
+on the true earlier tokens. But the model never meets its own mistakes in training, which
+is called **exposure bias** (露出バイアス).
 
-It is not a trick or an approximation. Look again at the product for
-$P(w_n \mid w_{n-1})$: each factor is the probability of a true token, given the true
-tokens before it. Teacher forcing computes exactly these factors. It is also convenient,
-because all the inputs are known before the loop begins.
-
-So each turn needs three sequences: its source, the decoder's inputs, and the tokens to
-predict. The library's `Batch` prepares and packs them. We use `unpack`, the opposite of
-`pack`, to look at them.
+So each turn needs three sequences. The library's `Batch` prepares and packs them.
 """
 
-# %% slide="Teacher forcing feeds the true previous token"
-from minivhred.batch import Batch, Noise
 
-dialogue = [data.encode(turn) for turn in (question, "yes .", "i see .")]
-batch = Batch.of([dialogue], context_turns=1)  # the encoder reads one earlier turn
+# %%
+def make_batch(dialogues):
+    return Batch.of(dialogues, context_turns=1)  # the encoder reads one earlier turn
 
 
+batch = make_batch(
+    [[data.encode(t) for t in ("do you like owls ?", "yes .", "i see .")]]
+)
+
+
+# %% slide="Teacher forcing feeds the true previous token" tags=["hide-input"]
 def words(ids, data=data):
     marks = {START: "START", END: "END"}
     return [marks.get(i) or data.vocabulary.decode([i])[0] for i in ids]
@@ -369,34 +350,33 @@ show_table(
 
 # %% [markdown]
 r"""
-Each line of the table is one training example, so a dialogue of three turns gives
-three. The first source, START END, is the marker for "nothing was said".
+Each line is one training example, and START END is the marker for "nothing was said".
 `batch.sources` and `batch.turns` each have packed `ids` and a `packing`. The `inputs`
-match `turns` row for row, and share its packing. From here on, a batch has $U$ turns.
+match `turns` row for row. A batch has $U$ turns, here three.
 
 ## The encoder
 
-The encoder looks up an embedding of $E$ numbers for each token, runs the RNN from a
-state of zeros, and keeps the last state. For a source of $T$ tokens $w_1, \dots, w_T$:
+The encoder embeds each token, runs the RNN from a state of zeros, and keeps the last
+state:
 
 $$
-x_t = \mathrm{Embed}(w_t), \qquad h_t = \mathrm{RNN}(h_{t-1}, x_t), \qquad e = h_T
+\begin{aligned}
+x_t &= \mathrm{Embed}(w_t) \\
+h_t &= \mathrm{RNN}(h_{t-1}, x_t) \\
+e &= h_T
+\end{aligned}
 $$
 
-Only the last equation is new. Since $e$ is a copy of $h_T$, the gradient $de$ goes to
-$h_T$ unchanged. No other state is used outside the RNN. So the gradient that we hand to
-the RNN is $de$ in each turn's last row, and zero in all other rows. The earlier tokens
-still learn, because BPTT carries that gradient back to them.
+No other state is used outside the RNN. So $dh^{\text{out}}$ is $de$ in each turn's last
+row, and zero elsewhere. BPTT carries it back to the earlier tokens.
 """
 
+
 # %%
-from minivhred.layers import Embedding
-
-
 class MyEncoder(Layer):
     def __init__(self, embedding, H, rng):
         self.embedding = embedding
-        self.rnn = Recurrent(GRUCell(), embedding.size, H, rng)
+        self.rnn = PackedRNN(GRUCell(), embedding.size, H, rng)
 
     def forward(self, sources):
         cache = Cache(last=sources.packing.last)
@@ -415,35 +395,33 @@ class MyEncoder(Layer):
 r"""
 ## The decoder
 
-How should the condition $u$ enter the decoder? The simplest way is to make the first
-state from it. But then the decoder must carry $u$ through every step. In "my sister
-keeps two parakeets", the bird is needed only at step 5, and chapter 4 showed how much
-can be lost on the way. So we let $u$ enter in three ways, as the authors of HRED did.
+The condition $u$ could simply set the first state. But in "my sister keeps two
+parakeets", the decoder would have to carry the bird for five steps. So $u$ enters in
+three ways, as in the HRED paper.
 
-1. It sets the **first state** $h_0$. A tanh keeps that state between −1 and 1, like all
-   later states.
-2. It gives a **hint** of $E$ numbers, which is added to the embedding at every step. So
-   the RNN is reminded of $u$ again and again.
-3. That same input, hint included, also goes **around the RNN**, straight to the output.
+1. It sets the **first state** $h_0$, through a tanh.
+2. It gives a **conditioning vector** $x^u$, which is added to the embedding at every
+   step. The layer that makes it is named `hint`.
+3. That whole input also goes around the RNN, straight to the output. This is a **skip
+   connection** (スキップ接続).
 """
 
-# %% slide="The condition u enters the decoder in three ways"
+# %% slide="The condition u enters the decoder in three ways" tags=["hide-input"]
 show(decoder_step.forward())
 
 # %% [markdown] slide="The decoder's forward pass"
 r"""
-Here is one turn, with the size of each result on the right. Now $w_1, \dots, w_T$ are
-that turn's tokens, and $w_0$ is START. Each $W$ is a matrix of weights, and each $b$ is
-a bias. In this section $x_t$ and $h_t$ belong to the decoder, which has its own RNN.
+Here is one turn, $w_1, \dots, w_T$, with START as $w_0$. Each result's size is on the
+right.
 
 $$
 \begin{aligned}
 h_0 &= \tanh(u W_0 + b_0) && H \text{ numbers} \\
-\mathrm{hint} &= u W_u + b_u && E \\
-x_t &= \mathrm{Embed}(w_{t-1}) + \mathrm{hint} && E \\
+x^u &= u W_u + b_u && E \\
+x_t &= \mathrm{Embed}(w_{t-1}) + x^u && E \\
 h_t &= \mathrm{RNN}(h_{t-1}, x_t) && H \\
-r_t &= h_t W_r + b_r + x_t && E \\
-\mathrm{logits}_t &= r_t W_{\text{out}} + b_{\text{out}} && V \\
+y_t &= h_t W_y + b_y + x_t && E \\
+\mathrm{logits}_t &= y_t W_{\text{out}} + b_{\text{out}} && V \\
 \mathrm{nll}_t &= -\log \mathrm{softmax}(\mathrm{logits}_t)_{w_t} && 1 \\
 \mathrm{nll} &= \textstyle\sum_t \mathrm{nll}_t && 1
 \end{aligned}
@@ -452,29 +430,23 @@ $$
 
 # %% [markdown]
 r"""
-The vector $r_t$ is what the output layer reads. $W_r$ *narrows* the state from $H$
-numbers to $E$, so that $x_t$ can be added to it. Narrowing also saves work: with a real
-vocabulary of $V$ tokens, $W_{\text{out}}$ is very large, and now it has only $E$ rows.
-The last line is minus the log of the whole turn's probability, because the log of a
+$W_y$ *narrows* the state from $H$ numbers to $E$, so that $x_t$ can be added. It also
+keeps $W_{\text{out}}$ small. The last line is the whole turn's nll, because the log of a
 product is a sum of logs.
 
-For a whole batch, $u$, $h_0$, the hint and $\mathrm{nll}$ have $U$ rows, one for each
-turn. Everything with an index $t$ has $N$ rows, one for each token. So adding the hint
-needs a spread, and the last line is a sum.
+In a batch, $u$, $h_0$, $x^u$ and $\mathrm{nll}$ have a row for each of the $U$ turns.
+Everything with an index $t$ has a row for each of the $N$ tokens. So adding $x^u$ needs
+a broadcast, and the last line is a sum.
 """
 
+
 # %%
-from minivhred.layers import Linear, SoftmaxCrossEntropy
-
-
 class DecoderForward(Layer):
     def __init__(self, embedding, H, rng):
-        self.embedding, E = embedding, embedding.size
-        self.initial = Linear(H, H, rng)  # W_0
-        self.hint = Linear(H, E, rng)  # W_u
-        self.rnn = Recurrent(GRUCell(), E, H, rng)
-        self.narrow = Linear(H, E, rng)  # W_r
-        self.output = Linear(E, V, rng)  # W_out
+        self.embedding, (V, E) = embedding, embedding.W.value.shape
+        self.initial, self.hint = Linear(H, H, rng), Linear(H, E, rng)  # W_0, W_u
+        self.rnn = PackedRNN(GRUCell(), E, H, rng)
+        self.narrow, self.output = Linear(H, E, rng), Linear(E, V, rng)  # W_y, W_out
         self.loss = SoftmaxCrossEntropy()
 
     def forward(self, u, batch):
@@ -482,120 +454,106 @@ class DecoderForward(Layer):
         cache = Cache(packing=packing)
         a0, cache.initial = self.initial.forward(u)
         cache.h0 = np.tanh(a0)  # (U, H)
-        hint, cache.hint = self.hint.forward(u)  # (U, E)
+        xu, cache.hint = self.hint.forward(u)  # (U, E)
         embedded, cache.embedding = self.embedding.forward(batch.inputs)
-        x = embedded + spread(hint, packing)  # (N, E)
+        x = embedded + packing.spread(xu)  # (N, E)
         h, cache.rnn = self.rnn.forward(x, packing, cache.h0)  # (N, H)
         narrowed, cache.narrow = self.narrow.forward(h)
         logits, cache.output = self.output.forward(narrowed + x)  # (N, V)
         token_nll, cache.loss = self.loss.forward(logits, batch.turns.ids)  # (N,)
-        return sum_rows(token_nll, packing), cache  # (U,)
+        return packing.sum(token_nll), cache  # (U,)
 
 
 # %% [markdown]
 r"""
 ### The decoder's backward pass
 
-Reverse every arrow. Most boxes are layers whose backward pass we know. The places that
-need care are those where a value was used more than once. There are three: $x_t$ is
-used twice, the hint is used at every step, and $u$ is used twice.
+Reverse every arrow. Three values need care: $x_t$ is used twice, $x^u$ at every step,
+and $u$ twice.
 """
 
-# %% slide="Where a value was shared, its gradients add"
+# %% slide="Where a value was shared, its gradients add" tags=["hide-input"]
 show(decoder_step.backward())
 
 # %% [markdown]
 r"""
-**The start.** The loss $L$ of a batch is in nats per token: the sum of the turns'
-$\mathrm{nll}$, divided by the number of tokens $N$. So each turn receives
-$d\mathrm{nll} = 1/N$.
-
-**From the loss to the RNN.** Write $p_t = \mathrm{softmax}(\mathrm{logits}_t)$, and
-$\mathrm{onehot}(w_t)$ for a row with 1 at the true token and 0 elsewhere.
+**From the loss to the RNN.** The loss is the sum of the turns' $\mathrm{nll}$, divided by
+the number of tokens. So each turn receives $d\mathrm{nll} = 1/N$. With
+$p_t = \mathrm{softmax}(\mathrm{logits}_t)$,
 
 $$
 \begin{aligned}
-d\mathrm{nll}_t &= d\mathrm{nll} && \text{a sum's backward is spread} \\
+d\mathrm{nll}_t &= d\mathrm{nll} && \text{a sum's backward is a broadcast} \\
 d\mathrm{logits}_t &= d\mathrm{nll}_t \, (p_t - \mathrm{onehot}(w_t))
   && \text{softmax with cross-entropy} \\
-dr_t &= d\mathrm{logits}_t \, W_{\text{out}}^\top && \text{linear layer} \\
-dh^{\text{out}}_t &= dr_t \, W_r^\top && \text{addition, then linear layer}
+dy_t &= d\mathrm{logits}_t \, W_{\text{out}}^\top && \text{linear layer} \\
+dh^{\text{out}}_t &= dy_t \, W_y^\top && \text{addition, then linear layer}
 \end{aligned}
 $$
 
-As in chapter 4, $dh^{\text{out}}_t$ is only the part of $dh_t$ that comes from the
-output at step $t$. BPTT adds the part that comes from step $t + 1$.
+**Through the RNN.** BPTT returns $dh_0$, and the gradient that reaches each input through
+the RNN, $dx_t^{\mathrm{rnn}}$.
 
-**Through the RNN.** Given all the $dh^{\text{out}}_t$, BPTT returns two things. One is
-$dh_0$. The other is the gradient that reaches each input through the RNN, which we call
-$dx_t^{\mathrm{rnn}}$.
-
-**The input, used twice.** Entry $j$ of $x_t$ goes into the RNN. It is also added to
-entry $j$ of $r_t$, and to no other entry.
+**The input, used twice.** Entry $j$ of $x_t$ goes into the RNN, and is also added to
+entry $j$ of $y_t$.
 
 $$
 \begin{aligned}
 dx_{t,j} &= dx_{t,j}^{\mathrm{rnn}}
-  + \sum_k dr_{t,k} \, \frac{\partial r_{t,k}}{\partial x_{t,j}}
+  + \sum_k dy_{t,k} \, \frac{\partial y_{t,k}}{\partial x_{t,j}}
   && \text{two uses add; } h_t \text{ is held fixed} \\
-&= dx_{t,j}^{\mathrm{rnn}} + dr_{t,j} && \text{the derivative is 1 if } k = j
-  \text{, else 0}
+&= dx_{t,j}^{\mathrm{rnn}} + dy_{t,j} && \text{1 if } k = j \text{, else 0}
 \end{aligned}
 $$
 
-An addition passes its gradient unchanged to both of its terms. So the embedding of
-$w_{t-1}$ receives this $dx_t$, and so does the hint.
+The embedding of $w_{t-1}$ receives this $dx_t$ unchanged.
 
-**The hint, used at every step.** Entry $j$ of the hint is added to entry $j$ of every
-$x_t$ in its turn.
+**The conditioning vector, used at every step.** It is added to every $x_t$ in its turn.
 
 $$
 \begin{aligned}
-d\mathrm{hint}_j &= \sum_t dx_{t,j} \,
-  \frac{\partial x_{t,j}}{\partial \mathrm{hint}_j} && \text{chain rule} \\
-&= \sum_t dx_{t,j} && \text{spread's backward is a sum}
+dx^u_j &= \sum_t dx_{t,j} \,
+  \frac{\partial x_{t,j}}{\partial x^u_j} && \text{chain rule} \\
+&= \sum_t dx_{t,j} && \text{a broadcast's backward is a sum}
 \end{aligned}
 $$
 
 **The condition, used twice.** Let $a_0 = u W_0 + b_0$, so that $h_0 = \tanh(a_0)$.
-Entry $i$ of $u$ goes into every entry $k$ of $a_0$, with the factor $(W_0)_{ik}$. It
-also goes into every entry $j$ of the hint, with the factor $(W_u)_{ij}$.
+Entry $i$ of $u$ goes into every entry $k$ of $a_0$, and every entry $j$ of $x^u$.
 
 $$
 \begin{aligned}
 da_{0,k} &= dh_{0,k} \, (1 - h_{0,k}^2) && \tanh' = 1 - \tanh^2 \\
-du_i &= \sum_k da_{0,k} \, (W_0)_{ik} + \sum_j d\mathrm{hint}_j \, (W_u)_{ij}
+du_i &= \sum_k da_{0,k} W_{0,ik} + \sum_j dx^u_j W_{u,ij}
   && \text{two uses add} \\
-du &= da_0 \, W_0^\top + d\mathrm{hint} \, W_u^\top && \text{the same, as matrices}
+du &= da_0 \, W_0^\top + dx^u \, W_u^\top && \text{the same, as matrices}
 \end{aligned}
 $$
 
-**The weights.** Each of the four linear layers follows chapter 2's rule: its input,
-transposed, times the gradient of its output. Each bias gets that output gradient alone.
+**The weights.** `Linear.backward` applies chapter 2's rule: the input, transposed, times
+the output's gradient. Each bias gets that gradient alone, and a batch adds over its turns.
 
 $$
 \begin{aligned}
-dW_{\text{out}} &= \textstyle\sum_t r_t^\top \, d\mathrm{logits}_t, &
-db_{\text{out}} &= \textstyle\sum_t d\mathrm{logits}_t \\
-dW_r &= \textstyle\sum_t h_t^\top \, dr_t, & db_r &= \textstyle\sum_t dr_t \\
-dW_u &= u^\top d\mathrm{hint}, & db_u &= d\mathrm{hint} \\
-dW_0 &= u^\top da_0, & db_0 &= da_0
+dW_{\text{out}} &= \textstyle\sum_t y_t^\top \, d\mathrm{logits}_t \\
+dW_y &= \textstyle\sum_t h_t^\top \, dy_t \\
+dW_u &= u^\top dx^u \\
+dW_0 &= u^\top da_0
 \end{aligned}
 $$
-
-In a batch these also add over the turns. `Linear.backward` does all this for us.
 """
 
 # %% [markdown] slide="u entered in three ways, so du has three terms"
 r"""
-Put the results for $da_0$, $d\mathrm{hint}$ and $dx_t$ into the one for $du$, and the
-three ways appear as three terms. The third passes through no step of the RNN. However
-long the reply is, each of its tokens has a short path to the encoder.
+Put these results together, and the three ways appear as three terms. The third passes
+through no step of the RNN, so every token has a short path to the encoder.
 
 $$
-du = \underbrace{(dh_0 \odot (1 - h_0^2)) \, W_0^\top}_{\text{first state}}
-+ \underbrace{\sum_t dx_t^{\mathrm{rnn}} \, W_u^\top}_{\text{into the RNN}}
-+ \underbrace{\sum_t dr_t \, W_u^\top}_{\text{around the RNN}}
+\begin{aligned}
+du &= (dh_0 \odot (1 - h_0^2)) \, W_0^\top && \text{first state} \\
+&\quad + \textstyle\sum_t dx_t^{\mathrm{rnn}} \, W_u^\top && \text{into the RNN} \\
+&\quad + \textstyle\sum_t dy_t \, W_u^\top && \text{skip connection}
+\end{aligned}
 $$
 """
 
@@ -603,34 +561,34 @@ $$
 # %% slide="The backward pass follows the derivation line by line"
 class MyDecoder(DecoderForward):
     def backward(self, dnll, cache):
-        dlogits = self.loss.backward(spread(dnll, cache.packing), cache.loss)
-        dr = self.output.backward(dlogits, cache.output)
-        dh_out = self.narrow.backward(dr, cache.narrow)
+        dlogits = self.loss.backward(cache.packing.spread(dnll), cache.loss)
+        dy = self.output.backward(dlogits, cache.output)
+        dh_out = self.narrow.backward(dy, cache.narrow)
         dx_rnn, dh0 = self.rnn.backward(dh_out, cache.rnn)
-        dx = dx_rnn + dr  # x was used twice
+        dx = dx_rnn + dy  # x was used twice
         self.embedding.backward(dx, cache.embedding)
-        dhint = sum_rows(dx, cache.packing)  # the hint was used at every step
-        da0 = dh0 * (1 - cache.h0**2)
-        du = self.initial.backward(da0, cache.initial)
-        return du + self.hint.backward(dhint, cache.hint)  # u was used twice
+        dxu = cache.packing.sum(dx)  # xu was used at every step
+        du = self.initial.backward(dh0 * (1 - cache.h0**2), cache.initial)
+        return du + self.hint.backward(dxu, cache.hint)  # u was used twice
 
 
 # %% [markdown]
 r"""
 ## The whole model
 
-It takes only a few lines to join the halves. Forward, the encoder's $e$ becomes the
-decoder's $u$. Backward, the decoder's $du$ becomes the encoder's $de$.
+The encoder's $e$ becomes the decoder's $u$, so $du$ becomes $de$. Both halves use the
+*same* embedding. This is one kind of **weight tying** (重み共有); another uses the
+embedding as $W_{\text{out}}^\top$ too. It needs no extra code, because every backward
+pass *adds* into `grad`.
 
-Both halves use the *same* embedding, since a word means the same whether we hear it or
-say it. That table is one more value that is used twice. We need no code for this,
-because every backward pass *adds* into `grad`.
+We check a tiny model on a ragged batch. The encoder's lines can be right only if $du$
+is right.
 """
 
 
 # %%
 class MySeq2Seq(Layer):
-    def __init__(self, E, H, rng):
+    def __init__(self, V, E, H, rng):
         embedding = Embedding(V, E, rng)
         self.encoder = MyEncoder(embedding, H, rng)
         self.decoder = MyDecoder(embedding, H, rng)
@@ -645,16 +603,8 @@ class MySeq2Seq(Layer):
         self.encoder.backward(du, cache.encoder)
 
 
-# %% [markdown]
-r"""
-We check a very small model on two dialogues. Their turns have different lengths, so a
-mistake in the packing would show too. Look at the encoder's lines in the report: they
-can be right only if $du$ is right.
-"""
-
-# %%
-tiny, batch = MySeq2Seq(E=3, H=4, rng=rng), Batch.of(data.train[:2], context_turns=1)
-report = check_gradients(tiny, batch)
+tiny = MySeq2Seq(len(data.vocabulary), E=3, H=4, rng=rng)
+report = check_gradients(tiny, make_batch(data.train[:2]))
 assert report.passed
 report
 
@@ -662,36 +612,18 @@ report
 r"""
 ### The library's Seq2Seq
 
-Here are the library's `forward` and `backward`. They should look familiar. Its
-`thought` is our $u$.
+Later chapters use the library's version, where $u$ is named `thought`. Given the same
+weights, it agrees with ours.
 """
 
-# %%
-from minivhred.models import Seq2Seq
+# %% tags=["hide-input"]
+from minivhred.batch import Noise
+from minivhred.models import Architecture, Objective, Seq2Seq, build_model
 
-show_source(Seq2Seq.forward, Seq2Seq.backward)
+show_source(Seq2Seq.backward)
 
-# %% [markdown]
-r"""
-It has a few more names, which all the later models share.
-
-| Name | What it is |
-|---|---|
-| `Encoder` | Like ours, but it returns a pair: all the states, and $e$. Seq2Seq uses only $e$, so it passes back 0 for the states. |
-| `Decoder` | Like ours, in two halves: a `speaker` up to $h_t$, and a `readout` after it. |
-| `Noise` | Every random number of one forward pass, such as the dropout masks. They are drawn outside, so a pass can be repeated and checked. `Noise()` means no dropout. |
-| `Terms` | The parts of the loss. For now there is one, `nll`, with a number for each turn. The same type carries their gradients. |
-| `Objective` | A layer that turns `Terms` into the loss $L$, in nats per token. |
-| `Architecture`, `build_model` | A description of a model, and the function that builds it. |
-
-Let us give our model the library's weights, and compare the losses and every gradient.
-The two list their parameters in the same order. The only difference is that the library
-stores $W_{\text{out}}$ transposed.
-"""
-
-# %%
-from minivhred.models import Architecture, Objective, build_model
-
+# %% tags=["hide-input"]
+V, batch = len(data.vocabulary), make_batch(data.train[:2])
 architecture = Architecture(model="seq2seq", vocabulary=V, embed=3, hidden=4)
 library = build_model(architecture, rng).to(dtype=np.float64)
 pairs = list(
@@ -705,8 +637,6 @@ def like(ours, array):  # one of the library's arrays, in the shape of ours
 
 for ours, other in pairs:
     ours.value = like(ours, other.value).copy()
-
-# %%
 for either in (tiny, library):
     either.to(dtype=np.float64)  # this also clears the gradients
 
@@ -724,41 +654,55 @@ print(f"The same loss, {loss:.3f}, and the same {len(pairs)} gradients.")
 
 # %% [markdown]
 r"""
+| Library name | What it is |
+|---|---|
+| `Encoder` | Returns all the states, and $e$. Seq2Seq passes back 0 for the states |
+| `Decoder` | Two halves: a `speaker` up to $h_t$, and a `readout` after it |
+| `Noise` | One forward pass's random numbers. `Noise()` means no dropout |
+| `Terms`, `Objective` | The parts of the loss, and the layer that makes $L$ from them |
+| `Architecture`, `build_model` | A model's description, and its builder |
+| `Trainer`, `Recipe` | A training loop like the next one, and its settings |
+| `score` | A model's nats per token on some dialogues |
+| `model.step`, `data.reply` | One step of the decoder, and whole replies as text |
+
 ## Training
 
-The two models are the same, so we can train the library's. Its `Trainer` is the loop
-that you wrote in chapters 3 and 4: take a batch, run forward, run backward, clip the
-gradient, and take a step with Adam. A `Recipe` holds the settings. By default a batch
-has 32 dialogues, and the learning rate rises quickly to 0.01 and then falls to zero.
-Afterwards, `score` measures the model on dialogues that it has not trained on.
+Now we train the model that we built, with chapter 4's loop and clipping. The toy world
+has only 120 different dialogues, so its validation set tests fit, not generalization.
 
 **Predict first.** Chapter 1 gave two floors: one for a model that reads the whole
 dialogue, and a higher one for a model that reads one turn. Where will the loss stop?
-Would a larger model go lower?
 """
 
+
 # %%
-from minivhred.evaluation import score
-from minivhred.training import Recipe, Trainer
-
-
-def train(data):
-    size = len(data.vocabulary)
-    architecture = Architecture(model="seq2seq", vocabulary=size, embed=32, hidden=64)
-    model = build_model(architecture, np.random.default_rng(SEED)).to(DEVICE)
-    curve = Trainer(model, data.train, data.valid, Recipe(steps=400, seed=SEED)).fit()
-    return model.to("cpu"), curve
+def train(data, steps=400, rate=0.01):
+    rng, valid, curve = np.random.default_rng(SEED), make_batch(data.valid), {}
+    model = MySeq2Seq(len(data.vocabulary), E=32, H=64, rng=rng)
+    parameters, optimizer = model.parameters().values(), Adam(model.parameters())
+    for step in range(1, steps + 1):
+        batch = make_batch([data.train[i] for i in rng.choice(len(data.train), 32)])
+        model.zero_grad()
+        nll, cache = model.forward(batch)
+        model.backward(np.full_like(nll, 1 / len(batch.inputs)), cache)
+        clip_gradients(parameters, gradient_norm(parameters), limit=1)
+        optimizer.step(rate * (1 - step / steps))
+        if step % 40 == 0:
+            curve[step] = model.forward(valid)[0].sum() / len(valid.inputs)
+    return model, curve
 
 
 model, curve = train(data)
-reached = score(model, data.valid).nll
-print(f"Seq2Seq: {reached:.3f} nats per token. The one-turn floor: {data.floor(1):.3f}")
-assert abs(reached - data.floor(1)) < 0.01 and reached > data.floor() + 0.05
 
-# %% slide="Seq2Seq reaches the one-turn floor, and stops there"
+# %% slide="Seq2Seq reaches the one-turn floor, and stops there" tags=["hide-input"]
+from minivhred.plots import BLUE, GREY, ORANGE, new_figure
+
+assert len(data.world.probabilities) == 120
+steps, losses = list(curve), list(curve.values())
+assert abs(losses[-1] - data.floor(1)) < 0.01 and losses[-1] > data.floor() + 0.05
+
 figure = new_figure(size=(6.4, 3.3))
 [panel] = figure.axes
-steps, losses = [row["step"] for row in curve], [row["valid_loss"] for row in curve]
 panel.plot(steps, losses, "o-", color=ORANGE, label="Seq2Seq")
 for turns_read, label, style in [(1, "one-turn floor", "--"), (None, "floor", ":")]:
     panel.axhline(data.floor(turns_read), color=GREY, linestyle=style)
@@ -770,52 +714,48 @@ show(figure, "The validation loss falls to the one-turn floor, well above the fl
 
 # %% [markdown]
 r"""
-The loss stops within 0.01 of the one-turn floor. The model has learned almost
-everything that one turn can tell it, so a larger model would gain almost nothing. We
-will return to the gap between the two floors.
+The loss stops within 0.01 of the one-turn floor. A larger model would gain almost
+nothing.
 
 ## One sentence, from text to reply
 
-Now let the model speak. There is no teacher, so the decoder runs one step at a time and
-is fed its own choices. The library's models have two pieces for this.
-`speaker.start(u)` computes $h_0$ and the hint, and keeps them as a `state`. Then
-`model.step(ids, state)` feeds one token, and returns the next logits and the new state.
+To speak, the decoder runs one step at a time, and is fed its own choices.
 """
 
+
 # %%
-from minivhred.layers import softmax
-
-
-def speak(model, u, rng):
+def speak(decoder, u, rng):
     """Sample one reply. Return the tokens fed, and the probabilities after each."""
-    state, fed, p = model.decoder.speaker.start(u), [START], []
-    while True:
-        logits, state = model.step(np.array(fed[-1:]), state)
+    h, xu = np.tanh(decoder.initial.forward(u)[0]), decoder.hint.forward(u)[0]
+    fed, p, one_step = [START], [], Packing.of([1])
+    while fed[-1] != END and len(fed) <= 30:
+        x = decoder.embedding.forward(np.array(fed[-1:]))[0] + xu
+        h, _ = decoder.rnn.forward(x, one_step, h)
+        logits, _ = decoder.output.forward(decoder.narrow.forward(h)[0] + x)
         p.append(softmax(logits[0].astype(float)))
-        token = rng.choice(len(p[-1]), p=p[-1])
-        if token == END or len(fed) > 30:
-            return fed, np.array(p)
-        fed.append(token)
+        fed.append(int(rng.choice(len(p[-1]), p=p[-1])))
+    return fed[:-1], np.array(p)
 
 
 # %% [markdown]
 r"""
-The next function prints all six stages between a question and its reply. The first and
-the last belong to the tokenizer: to *detokenize* is to join tokens back into text.
+Here are all six stages between a question and its reply. To *detokenize* is to join
+tokens back into text.
 """
 
-# %%
+# %% slide="From tokens to a thought vector to a reply" tags=["hide-input"]
 from minivhred.course.plots.tracing import plot_trace
 
 
 def trace(model, data, text):
     ids = [*data.encode(text), END]
-    print("1. tokenize:  ", " | ".join(words(ids, data)), "->", ids)
+    print("1. tokenize:  ", " | ".join(words(ids, data)))
+    print("              ", ids)
     x, _ = model.encoder.embedding.forward(np.array(ids))
     print("2. embed:     ", x.shape, "first row", x[0, :4], "...")
     h, _ = model.encoder.rnn.forward(x, Packing.of([len(ids)]))
     print("3. encode:    ", h.shape, "last row u", h[-1, :4], "...")
-    fed, p = speak(model, h[-1:], np.random.default_rng(SEED))
+    fed, p = speak(model.decoder, h[-1:], np.random.default_rng(SEED))
     print("4. decode:    ", p.shape, "probabilities")
     print("5. sample:    ", fed[1:], "->", " | ".join(words(fed[1:], data)))
     print("6. detokenize:", data.decode(fed[1:]))
@@ -823,33 +763,28 @@ def trace(model, data, text):
     return plot_trace(words(ids, data), x, h, words(fed, data), p, names)
 
 
-# %% slide="From tokens to a thought vector to a reply"
 figure = trace(model, data, "do you like parakeets?")
 show(figure, "The embeddings, the encoder's states, and the decoder's probabilities.")
 
 # %% [markdown]
 r"""
-Read each panel from the top down. On the left, each token is a row of 32 numbers, red
-for positive and blue for negative. In the middle, the encoder's state changes as it
-reads. Its bottom row is $u$, and this row is all that the decoder receives.
+Read each panel from the top down. On the left are the embeddings. In the middle, the
+encoder's state changes as it reads. Its bottom row, $u$, is all that the decoder
+receives.
 
-On the right, each row is one decoder step. Stages 4 and 5 alternate: the token sampled
-from one row is fed to the next. Only the first row has a real choice. In the toy world,
-two openings begin with this question. One has probability 0.5 and goes on with "yes .",
-and the other has 0.2 and goes on with "let me think .". So five answers in seven are
-"yes .". The model has learned about the same shares, as we can check by scoring both
-replies. `model.batch` is `Batch.of` with the model's own `context_turns`.
+On the right, each row is one decoder step, and only the first has a real choice. In the
+toy world, five answers in seven are "yes .", and the others are "let me think .". The
+model has learned about the same shares.
 """
 
 
 # %%
 def probability(model, data, history, reply):
-    """P(reply | history): the last turn's nll, turned back into a probability."""
-    batch = model.batch([[data.encode(turn) for turn in (*history, reply)]])
-    terms, _ = model.forward(batch, Noise())
-    return float(np.exp(-terms.nll[-1]))
+    nll, _ = model.forward(make_batch([[data.encode(t) for t in (*history, reply)]]))
+    return float(np.exp(-nll[-1]))  # the reply is the last turn
 
 
+# %% tags=["hide-input"]
 for reply, truth in [("yes .", 5 / 7), ("let me think .", 2 / 7)]:
     found = probability(model, data, [question], reply)
     print(f"{reply:16} model {found:.2f}, world {truth:.2f}")
@@ -859,48 +794,45 @@ for reply, truth in [("yes .", 5 / 7), ("let me think .", 2 / 7)]:
 r"""
 ### The same in Japanese
 
-Nothing in the model knows English. It sees only ids. So let us train the same
-architecture on the Japanese toy world. Japanese puts no spaces between words, and our
-tokenizer cuts it into single characters. We say 「インコは可愛いね」, "parakeets are cute,
-aren't they?". In this world the reply is always 「可愛いよね」, "they really are".
+The model sees only ids, so the same code can learn the Japanese toy world. Its tokens
+are single characters. We say 「インコの写真、可愛いなあ」, "what a cute photo of a parakeet".
+The world's reply is always 「本当にね」, "it really is".
 """
 
 # %%
 japanese = ToyData("ja", SEED)
-japanese_model, _ = train(japanese)
-assert probability(japanese_model, japanese, ["インコは可愛いね"], "可愛いよね") > 0.95
-assert abs(score(japanese_model, japanese.valid).nll - japanese.floor(1)) < 0.01
+japanese_model, japanese_curve = train(japanese)
 
-# %% slide="The same architecture learns Japanese"
-figure = trace(japanese_model, japanese, "インコは可愛いね")
+# %% slide="The same architecture learns Japanese" tags=["hide-input"]
+remark = "インコの写真、可愛いなあ"
+assert probability(japanese_model, japanese, [remark], "本当にね") > 0.95
+assert abs([*japanese_curve.values()][-1] - japanese.floor(1)) < 0.01
+
+figure = trace(japanese_model, japanese, remark)
 show(figure, "The same three panels for a Japanese remark and its reply.")
 
 # %% [markdown]
 r"""
-This model reaches its one-turn floor too. Nobody told it that イ, ン and コ form a word,
-or where a word ends. The six stages are the same, and only the first and the last know
-anything about text.
+This model reaches its one-turn floor too, although nobody told it where a word ends.
 
 ## What is still wrong
-
-Now continue the conversation. "do you like parakeets ?" "yes ." The next turn should be
-about parakeets. `data.reply` does stages 1 to 6 for us, for many replies at once. We
-ask it to sample, as `speak` did; the next chapter explains the other choices.
 """
 
 # %% [markdown] slide="Will it remember the bird?"
 r"""
-**Predict first.** After "do you like parakeets ?" and "yes .", we sample 2,000 replies.
+**Predict first.** After "do you like parakeets ?" and "yes .", we sample 1,000 replies.
 Of those that name an animal, what share will name parakeets?
 """
 
 # %%
-from minivhred.decoding import Decoding
-
-replies = data.reply(model, [question, "yes ."], 2000, Decoding("sample"), SEED)
+turns = [data.encode("do you like parakeets ?"), data.encode("yes ."), []]
+u, _ = model.encoder.forward(make_batch([turns]).sources)  # the last row is the reply's
+replies = [data.decode(speak(model.decoder, u[-1:], rng)[0][1:]) for _ in range(1000)]
 print(*replies[:8], sep="\n")
 
-# %% slide="After one more turn, Seq2Seq has forgotten the bird"
+# %% slide="After one more turn, Seq2Seq has forgotten the bird" tags=["hide-input"]
+from collections import Counter
+
 topics = data.world.topics
 named = Counter(topic for reply in replies for topic in topics if topic in reply)
 shares = [named[topic] / named.total() for topic in topics]
@@ -918,37 +850,33 @@ show(figure, "Each of the eight animals gets about an eighth of the replies.")
 
 # %% [markdown]
 r"""
-About one in eight, the same as a guess. Training is not at fault. The encoder reads
-only "yes .", and there is no bird in "yes .". If we ask about owls instead, the decoder
-gets exactly the same $u$, and gives exactly the same probabilities.
+About one in eight, the same as a guess. Training is not at fault: the encoder reads
+only "yes .". After a question about owls, the decoder gets exactly the same $u$.
 """
 
-# %%
+# %% tags=["hide-input"]
 reply = "parakeets always make me smile ."
 after_parakeets = probability(model, data, [question, "yes ."], reply)
 after_owls = probability(model, data, ["do you like owls ?", "yes ."], reply)
+print(f'The probability of "{reply}"')
 print(f"after parakeets: {after_parakeets:.5f}   after owls: {after_owls:.5f}")
 assert np.isclose(after_parakeets, after_owls, rtol=1e-4)
 
 # %% [markdown]
 r"""
-This guess is the whole gap between the two floors, as chapter 1 showed.
+This guess is the whole gap between the two floors. We could join earlier turns into one
+long source, as exercise 6 does. But then we must choose how many, and read them all
+again for each reply. [Chapter 9](09_hred.ipynb) gives the model a memory that lasts.
 
-A Seq2Seq *can* see earlier turns, if we join them into one long source. That is what
-`context_turns` does, and exercise 6 tries it. But then we must choose how many turns to
-join, and the encoder must read all of them again for each new reply.
-[Chapter 9](09_hred.ipynb) gives the model a memory that lasts from turn to turn.
-
-Before that, we have another question. We sampled each word, and so we got a different
-reply each time. Would it not be better to take the most probable one?
-[Chapter 7](07_choosing_words.ipynb) finds out.
+First, [chapter 7](07_choosing_words.ipynb) asks whether the most probable reply would
+be better than a sampled one.
 
 ## Summary
 
-- Seq2Seq models $P(w_n \mid w_{n-1})$. An encoder turns one turn into a thought vector,
-  and a decoder writes the next turn with that vector as its condition $u$.
-- Packing stores ragged sequences step by step, longest first, with no padding.
-- Spread and sum move between turns and tokens. Each is the other's backward pass.
+- Seq2Seq models $P(w_n \mid w_{n-1})$. The encoder's summary is the decoder's
+  condition $u$.
+- Packing stores ragged sequences with no padding. In BPTT, each joins at its last step.
+- Broadcast and sum are each other's backward pass.
 - Teacher forcing feeds the true previous token, and gives the exact nll of a turn.
 - $u$ enters the decoder in three ways, so $du$ has three terms. The encoder learns
   from $du$.
@@ -956,9 +884,9 @@ reply each time. Would it not be better to take the most probable one?
 
 ## Exercises
 
-**1. Derive.** For the lengths 2, 4, 1, write spread as a matrix product $y = Ax$, where
+**1. Derive.** For the lengths 2, 4, 1, write broadcast as a matrix product $y = Ax$, where
 $x$ has one row for each sequence. What does $A^\top$ do? Use this to show again that
-spread and sum are each other's backward pass.
+broadcast and sum are each other's backward pass.
 
 <details><summary>Answer</summary>
 
@@ -976,7 +904,7 @@ $$
 Each row of $A^\top$ adds up the rows of one sequence, so multiplying by $A^\top$ is the
 sum. From $y_{ik} = \sum_j A_{ij} x_{jk}$, the chain rule gives
 $dx_{jk} = \sum_i A_{ij} \, dy_{ik}$, which is $dx = A^\top dy$. In the same way, the
-backward pass of $y = A^\top x$ is $dx = A \, dy$, a spread.
+backward pass of $y = A^\top x$ is $dx = A \, dy$, a broadcast.
 
 </details>
 
@@ -1014,7 +942,7 @@ The last rows are the last states only when all the lengths are equal. For our l
 misses its last token, and c gets the summary of another turn. The gradient check passes
 because it only asks whether the backward pass matches the forward pass, and here both
 have the same mistake. To find it, encode each turn alone and compare with the ragged
-batch, as we did for `run_packed`. The repair is `h[sources.packing.last]`.
+batch, as we did for `PackedRNN`. The repair is `h[sources.packing.last]`.
 
 </details>
 
@@ -1024,18 +952,18 @@ run the check, say which parameters will be wrong and which will stay right.
 <details><summary>Answer</summary>
 
 The gradient of way 3 is lost. Everything that is computed from `dx` is wrong: the
-embedding, the hint's $W_u$ and $b_u$, and through $du$ all of the encoder's RNN.
+embedding, $W_u$ and $b_u$, and through $du$ all of the encoder's RNN.
 Everything else is right: `output`, `narrow`, the decoder's RNN, and `initial`, which
 needs only $dh_0$. To find such a bug, follow the backward arrows and look just before
-the first wrong gradient. The repair is `dx = dx_rnn + dr`.
+the first wrong gradient. The repair is `dx = dx_rnn + dy`.
 
 </details>
 
 **5. Implement.** Write `unpack(x, packing)`, which turns packed rows back into a list
-of sequences in their original order. Check that it undoes `pack` for random lengths,
+of sequences in their original order. Check that it undoes `Packing.pack` for random lengths,
 and that it agrees with `Packing.unpack`.
 
-**6. Ablate.** Train with `context_turns=2` in the `Architecture`, for 600 steps. Does
+**6. Ablate.** Set `context_turns=2` in `make_batch`, and train for 600 steps. Does
 the model remember the bird after "yes ."? Now try the longer opening "do you like
 parakeets ?", "let me think .", "take your time .", "yes .". Explain the difference.
 
@@ -1047,10 +975,10 @@ four turns back, outside the source, and the model guesses again.
 
 </details>
 
-**7. Ablate.** Does the trained decoder depend on the hint, or on the first state? In a
-copy of the model (`copy.deepcopy`), set `decoder.speaker.hint.W.value` to zero, and
-score it. In another copy, do that to `decoder.speaker.initial.layers[0].W.value`. Does
-the result tell you how well a model would do if it were *trained* without that path?
+**7. Ablate.** Does the trained decoder depend on the conditioning vector, or on the
+first state? In a copy of the model (`copy.deepcopy`), set `decoder.hint.W.value` to
+zero, and score it. In another copy, do that to `decoder.initial.W.value`. Does the
+result tell you how well a model would do if it were *trained* without that path?
 
 <details><summary>What to expect</summary>
 
@@ -1061,7 +989,8 @@ had that path could learn to use the other. Only a new training run can tell.
 </details>
 
 The graded tasks for this chapter are the files `exercises/ch06_*.py`. The
-[front page](README.md) says how to check them.
+[front page](README.md) says how to check them. Write `ch06_packed_backward.py` with the
+chapter closed. Once it passes, the later chapters run their RNNs on it.
 
 ## Further reading
 
@@ -1077,6 +1006,5 @@ The graded tasks for this chapter are the files `exercises/ch06_*.py`. The
   other.
 - Bengio, Vinyals, Jaitly and Shazeer (2015),
   [Scheduled Sampling for Sequence Prediction with Recurrent Neural Networks](https://arxiv.org/abs/1506.03099).
-  With teacher forcing, a model never meets its own mistakes in training. This paper
-  sometimes feeds it its own tokens.
+  A remedy for exposure bias: in training, the decoder is sometimes fed its own tokens.
 """

@@ -13,9 +13,9 @@ MAIN, SKIP, FLOOR = 2.85, 3.95, 0.35  # the heights of the three horizontal path
 def forward() -> Figure:
     """One step, from the previous token and u to the logits."""
     alt = (
-        "One decoder step. The condition u sets the first state (way 1). It also gives a hint "
-        "that is added to the token's embedding, making x. x enters the RNN (way 2), and is "
-        "added to the narrowed state just before the output layer (way 3)."
+        "One decoder step. The condition u sets the first state (way 1). It also gives a "
+        "conditioning vector that is added to the token's embedding, making x. x enters the RNN "
+        "(way 2), and is added to the narrowed state just before the output layer (way 3)."
     )
     return _step(alt, back=False)
 
@@ -24,8 +24,8 @@ def backward() -> Figure:
     """The same step, with every arrow reversed."""
     alt = (
         "The decoder step's gradients. dx is the sum of a gradient from the RNN and one from the "
-        "output. It is summed over the turn's steps into dhint. du is the sum of a gradient "
-        "through the hint and one through the first state."
+        "output. It is summed over the turn's steps into the conditioning vector's gradient. du "
+        "is the sum of a gradient through that vector and one through the first state."
     )
     return _step(alt, back=True)
 
@@ -46,7 +46,7 @@ def _step(alt: str, back: bool) -> Figure:
     embed = canvas.box(1.3, MAIN, "Embed", "encoder", (0.8, 0.42))
     add_hint = canvas.circle(2.25, MAIN, "+")
     rnn = canvas.box(4.2, MAIN, "RNN", "decoder", (0.8, 0.42))
-    narrow = canvas.box(5.5, MAIN, "$W_r$", "decoder", (0.6, 0.42))
+    narrow = canvas.box(5.5, MAIN, "$W_y$", "decoder", (0.6, 0.42))
     add_x = canvas.circle(6.35, MAIN, "+")
     output = canvas.box(7.35, MAIN, r"$W_\mathrm{out}$", "decoder", (0.6, 0.42))
     fork = (3.0, MAIN)
@@ -63,19 +63,19 @@ def _step(alt: str, back: bool) -> Figure:
     wire(rnn.top(), (rnn.x, 3.45))
     canvas.text(rnn.x, 3.6, "step $t+1$", size=10)
     state = r"h_t^\mathrm{out}" if back else "h_t"
-    for x, symbol in [(2.7, "x_t"), (4.9, state), (6.78, "r_t"), (8.05, r"\mathrm{logits}_t")]:
+    for x, symbol in [(2.7, "x_t"), (4.9, state), (6.78, "y_t"), (8.05, r"\mathrm{logits}_t")]:
         name(x, MAIN + 0.22, symbol)
 
     u = canvas.box(0.6, FLOOR, "$du$" if back else "$u$", "context", (0.6, 0.42))
     hint = canvas.box(add_hint.x, 1.0, "$W_u$", "decoder", (0.6, 0.42))
-    spread = canvas.box(add_hint.x, 1.95, "sum" if back else "spread")
+    spread = canvas.box(add_hint.x, 1.95, "sum" if back else "broadcast", size=(1.0, 0.42))
     initial = canvas.box(rnn.x, 1.0, "$W_0$, tanh", "decoder", (1.1, 0.42))
     earlier = canvas.box(rnn.x, 1.95, "steps $1$ to $t-1$", size=(1.6, 0.42))
     wire(u.right(0.1), (hint.x, FLOOR + 0.1), hint.bottom())
     wire(u.right(-0.1), (initial.x, FLOOR - 0.1), initial.bottom())
     for lower, upper in [(hint, spread), (spread, add_hint), (initial, earlier), (earlier, rnn)]:
         wire(lower.top(), upper.bottom())
-    name(hint.x + 0.1, 1.48, r"\mathrm{hint}", "left")
+    name(hint.x + 0.1, 1.48, "x^u", "left")
     name(rnn.x + 0.1, 1.48, "h_0", "left")
     name(rnn.x + 0.1, 2.4, "h_{t-1}", "left")
     way(4.85, 1.0, 1)

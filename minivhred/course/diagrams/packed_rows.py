@@ -53,11 +53,11 @@ def spread_and_sum() -> Figure:
     canvas = Canvas(
         8.4,
         2.7,
-        "Left: spread copies the value of each of three sequences to all its packed rows. Right: "
-        "along the same wires, backward, sum adds the gradients of each sequence's rows.",
+        "Left: broadcast copies the value of each of three sequences to all its packed rows. "
+        "Right: along the same wires, backward, sum adds the gradients of each sequence's rows.",
     )
     for left, backward in [(0.05, False), (4.3, True)]:
-        title = "Backward: sum adds" if backward else "Forward: spread copies"
+        title = "Backward: sum adds" if backward else "Forward: broadcast copies"
         canvas.region((left, 0.05), (left + 4.05, 2.65), title)
         d = "d" if backward else ""
         owners = {
