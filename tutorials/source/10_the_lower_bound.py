@@ -2,20 +2,18 @@
 r"""
 # 10. The lower bound
 
-A person who replies to you first decides what to do: ask a question, tell a story, or
-just agree. Then they find the words. A corpus records the words, and never the
-decision. This chapter is about learning with a variable that nobody wrote down. Its
-result is one equation, $\log P(x) = \mathrm{bound} + \mathrm{gap}$, and the next three
-chapters all use it. Here $x$ is a reply. The bound is a part that we can compute, and
-the gap is the rest. We derive the equation in a model so small that you can check every
-number by hand.
+A person who replies to you first decides what to do: ask, tell a story, or just agree.
+A corpus records the words, and never the decision. This chapter is about learning with
+a variable that nobody wrote down. Its result is one equation,
+$\log P(x) = \mathrm{ELBO} + \mathrm{gap}$, which we derive in a model so small that you
+can check every number by hand.
 
-**You will build:** the KL divergence; the lower bound, as a layer with a backward pass;
-and an estimate of $\log P(x)$ by importance sampling.
+**You will build:** the KL divergence; the evidence lower bound (ELBO), as a layer; and
+importance sampling.
 
 **You need:** softmax and the gradient check ([chapter 2](02_backward_by_hand.ipynb)),
-and for the first section, HRED ([chapter 9](09_hred.ipynb)).
-[Appendix B](appendix_probability.ipynb) reviews the probability.
+and HRED ([chapter 9](09_hred.ipynb)). [Appendix B](appendix_probability.ipynb) reviews
+the probability.
 
 **Running time:** about 10 seconds on two cores.
 """
@@ -24,12 +22,10 @@ and for the first section, HRED ([chapter 9](09_hred.ipynb)).
 import numpy as np
 
 from minivhred.course.diagrams import bound as diagrams
-from minivhred.course.notebook import set_up, show, show_source, show_table
-from minivhred.plots import BLUE, GREEN, GREY, ORANGE, RED, new_figure
+from minivhred.course.notebook import set_up, show, show_table
 
 set_up()
 SEED = 0
-DEVICE = "cpu"  # or "cuda"
 rng = np.random.default_rng(SEED)
 
 # %% [markdown]
@@ -37,78 +33,60 @@ r"""
 ## Where does HRED keep its choice?
 
 After "do you like parakeets ?" and "yes .", the toy world replies with one of five
-intents: bland, ask, share, invite or praise. Let us train a small HRED, and sample 300
-replies to those two turns.
+intents. Here are 300 replies from a trained HRED, sampled with top-p.
 """
 
-# %%
+# %% slide="HRED says five things, all from the same state" tags=["hide-input"]
+from minivhred import Run
 from minivhred.course.toy_data import ToyData
 from minivhred.decoding import Decoding
-from minivhred.models import Architecture, build_model
-from minivhred.training import Recipe, Trainer
+from minivhred.plots import GREEN, GREY, ORANGE, new_figure
 
-data = ToyData(seed=SEED)
-hred = build_model(Architecture(model="hred", vocabulary=len(data.vocabulary)), rng)
-Trainer(
-    hred.to(DEVICE), data.train, data.valid[:50], Recipe(steps=500, seed=SEED)
-).fit()
-hred = hred.to("cpu")
-
-# %% slide="HRED says five things, all from the same state"
+data, hred = ToyData(seed=SEED), Run.open("toy:hred")
 history = data.world.history("parakeets")
-sampled = data.reply(hred, history, 300, Decoding("sample"), seed=SEED)
-_, h0 = data.start(hred, history, 300, rng)  # the decoder's first state, for each reply
+sampled = hred.reply(history, 300, Decoding("sample", top_p=0.95), seed=SEED)
+batch = hred.model.batch([[*hred.encode([history])[0], []]])
+_, h0 = hred.model.start(batch, np.full(300, 2), hred.model.draw_eps(300, rng))
 
 rows = []
 for intent in data.world.intents:
     found = [i for i, w in enumerate(sampled) if data.intent(w, "parakeets") == intent]
     assert found  # HRED can say it
-    rows.append([intent, sampled[found[0]], len(found), str(h0[found[0], :3])])
-assert np.allclose(h0, h0[0], atol=1e-6)
-assert len(set(data.reply(hred, history, 20))) == 1  # greedy decoding has one reply
-show_table(["intent", "reply", "times", "first state (3 of its 64 numbers)"], rows)
+    rows.append([sampled[found[0]], len(found), str(h0[found[0], :2])])
+assert sum(row[1] for row in rows) >= 297 and np.allclose(h0, h0[0], atol=1e-6)
+show_table(["reply", "times", "first hidden state (2 of 64)"], rows)
 
 # %% [markdown]
 r"""
-As in chapter 9, HRED gives all five kinds of reply. Sampled token by token, it can go
-in any direction from a context.
+The replies are varied and well formed. But the decoder began every one in the same
+hidden state. The choice was made later, by the draws that pick the words. No variable
+means "this reply will be a question".
 
-But look at the last column. The decoder began every reply in the same state. At that
-moment nothing in the model held the choice. The choice was made later, by the same
-random draws that pick the words. This has two costs.
-
-- We cannot read the choice, or set it. No variable means "this reply will be a
-  question".
-- We cannot vary *what* is said while we keep the wording careful. Sampling gives
-  variety, but every token is a new chance to go wrong. Greedy decoding removes that
-  risk, and leaves a single reply.
-
-The remedy is to make the choice first, and to give it a name: $z$. A variable that is
-part of the model but absent from the data is a **latent variable** (潜在変数). The diagram
-shows the plan. The next section explains the three probabilities on its arrows.
+We want a **handle** on that choice: something that we can read from a sentence, hold
+while the wording varies, and carry to another conversation. So we make the choice
+first, and call it $z$. A variable that is in the model but absent from the data is a
+**latent variable** (潜在変数).
 """
 
-# %% slide="Choose an intent first, and then the words"
+# %% slide="Choose an intent first, and then the words" tags=["hide-input"]
 show(diagrams.hidden_choice())
 
 # %% [markdown]
 r"""
 ## A model small enough to see
 
-For the rest of the chapter we fix the context, and leave it out of the formulas. We
-write $x$ for the whole reply. The model makes a reply in two steps.
+We fix the context, leave it out of the formulas, and write $x$ for the whole reply. The
+model takes two steps.
 
 1. Draw an intent $z$ from the **prior** (事前分布), $P(z)$.
-2. Draw a reply $x$ from $P(x \mid z)$. This is the **likelihood** (尤度): as in
-   chapter 1, the probability of the data, but now for one given $z$.
+2. Draw a reply $x$ from the **likelihood** (尤度), $P(x \mid z)$.
 
-Later both will come from neural networks. For now they are tables, with three intents
-and four replies. The numbers are made up. As in real speech, the same words can come
+For now both are tables of made-up numbers. As in real speech, the same words can come
 from different intents.
 """
 
-# %% slide="The whole model: P(z), and P(x | z) for four replies"
-intents = ["bland", "ask", "share"]
+# %%
+intents = ["generic", "ask", "share"]
 replies = ["i see .", "why parakeets ?", "i keep parakeets .", "ah , parakeets !"]
 prior = np.array([0.5, 0.3, 0.2])  # P(z)
 table = np.array(  # P(x | z): a row for each z, and a column for each x
@@ -118,9 +96,11 @@ table = np.array(  # P(x | z): a row for each z, and a column for each x
         [0.05, 0.05, 0.60, 0.30],
     ]
 )
+
+# %% slide="The whole model: P(z), and P(x | z) for four replies" tags=["hide-input"]
 assert np.allclose(table.sum(axis=1), 1)
-rows = [[name, p, *row] for name, p, row in zip(intents, prior, table)]
-show_table(["z", "P(z)", *replies], rows, digits=2)
+rows = [[f"P({reply} | z)", *column] for reply, column in zip(replies, table.T)]
+show_table(["z", *intents], [["P(z)", *prior], *rows], digits=2)
 
 # %% [markdown] slide="Three rules take us from the prior to the posterior"
 r"""
@@ -129,25 +109,20 @@ that the model knows about it.
 
 $$
 \begin{aligned}
-P(x, z) &= P(z) \, P(x \mid z) && \text{product rule: this intent, then this reply} \\
-P(x) &= \sum_z P(x, z) && \text{sum rule: this reply, by any intent} \\
-P(z \mid x) &= \frac{P(x, z)}{P(x)} && \text{Bayes' rule: this intent's part of } P(x)
+P(x, z) &= P(z) \, P(x \mid z) && \text{product rule} \\
+P(x) &= \sum_z P(x, z) && \text{sum rule} \\
+P(z \mid x) &= \frac{P(x, z)}{P(x)} && \text{Bayes' rule}
 \end{aligned}
 $$
-"""
 
-# %% [markdown]
-r"""
-$P(x, z)$ is the **joint probability**. For our reply it is $0.5 \times 0.02 = 0.01$ for
-bland, $0.3 \times 0.10 = 0.03$ for ask, and $0.2 \times 0.30 = 0.06$ for share. Their
-sum is $P(x) = 0.1$. This is the **marginal likelihood** (周辺尤度), also called the
-evidence.
+$P(x, z)$ is the **joint probability**. Here it is $0.5 \times 0.02 = 0.01$ for generic,
+$0.03$ for ask, and $0.06$ for share. Their sum, $P(x) = 0.1$, is the **marginal
+likelihood** (周辺尤度), or evidence.
 
 **Bayes' rule** (ベイズの定理) is the product rule in the other order,
 $P(x, z) = P(x) \, P(z \mid x)$, divided by $P(x)$. It gives the **posterior** (事後分布):
-what we should believe about the intent *after* we have read the reply. Here it is
-$(0.1, 0.3, 0.6)$. The intent "share" was the least probable before the reply, and is
-the most probable after it.
+what to believe about the intent *after* reading the reply. "Share" was the least
+probable before, and is the most probable after.
 """
 
 # %%
@@ -155,175 +130,115 @@ likelihood = table[:, replies.index("ah , parakeets !")]  # P(x | z)
 joint = prior * likelihood  # P(x, z)
 log_px = np.log(joint.sum())  # log P(x)
 posterior = joint / joint.sum()  # P(z | x)
-
-assert np.isclose(log_px, np.log(0.1)) and np.allclose(posterior, [0.1, 0.3, 0.6])
 print(f"log P(x) = {log_px:.3f}    posterior = {posterior}")
 
 # %% [markdown]
 r"""
 ### The sum is the problem
 
-Training has the same aim as always: make $\log P(x)$ large for the replies in the
-corpus. But $P(x)$ is now a sum over every $z$, and in a real model each term costs one
-run of the decoder. Three terms are easy. A real reply involves many decisions: its
-purpose, its mood, its length, and more. If $z$ holds 30 yes-or-no decisions, the sum
-has $2^{30}$ terms, about a billion. From the next chapter on, $z$ is a vector of real
-numbers, and we cannot list its values at all.
+Training is still maximum likelihood: make $\log P(x)$ large. But $P(x)$ is now a sum
+over every $z$, and in a real model each term costs one run of the decoder. If $z$ holds
+30 yes-or-no decisions, there are about a billion terms.
 
-Most of those terms are almost zero, because most values of $z$ do not fit the reply.
-The posterior could tell us which few matter. But Bayes' rule needs $P(x)$, the very
-number that we cannot compute.
+Most terms are almost zero, because most values of $z$ do not fit the reply. The
+posterior could tell us which few matter. But Bayes' rule needs $P(x)$, the very number
+that we cannot compute.
 
-So we *guess* the posterior. The guess is a distribution $Q(z)$ that we choose, and from
-which we can draw. It is the **approximate posterior** (近似事後分布). It may look at $x$, and
-each $x$ has its own $Q$. To see what a wrong guess costs, we need two tools.
+So we *guess* the posterior. The guess, $Q(z)$, is the **approximate posterior**
+(近似事後分布). Each $x$ has its own. To see what a wrong guess costs, we need two tools.
 
 ## Two tools
 
 ### Expectation
 
-The **expectation** (期待値) of a function $f(z)$ under $Q$ is its average, with each $z$
-weighted by its probability:
+The **expectation** (期待値) of $f(z)$ under $Q$ is its average, with each $z$ weighted by
+its probability:
 
 $$
 \mathbb{E}_Q[f(z)] = \sum_z Q(z) \, f(z)
 $$
 
 If $Q = (0.2, 0.3, 0.5)$ and $f$ takes the values $10, 20, 40$, the expectation is
-$2 + 6 + 20 = 28$. We will use three facts about it.
+$2 + 6 + 20 = 28$. We will use three facts.
 
-1. **A constant is its own expectation.** If $c$ does not depend on $z$, then
-   $\mathbb{E}_Q[c] = c \sum_z Q(z) = c$.
-2. **It is linear.** $\mathbb{E}_Q[f + g] = \mathbb{E}_Q[f] + \mathbb{E}_Q[g]$ and
-   $\mathbb{E}_Q[c f] = c \, \mathbb{E}_Q[f]$, because the same is true of any sum.
-3. **Draws can estimate it.** Draw $z_1, \dots, z_K$ from $Q$, and take the mean of
-   $f(z_k)$. Each $z$ turns up about $K \, Q(z)$ times, so the mean is close to the
-   expectation. This is a **Monte Carlo estimate** (モンテカルロ推定).
+1. **A constant is its own expectation:** $\mathbb{E}_Q[c] = c \sum_z Q(z) = c$.
+2. **It is linear,** like any sum:
+   $\mathbb{E}_Q[c f + g] = c \, \mathbb{E}_Q[f] + \mathbb{E}_Q[g]$.
+3. **Draws can estimate it.** In $K$ draws from $Q$, each $z$ turns up about $K \, Q(z)$
+   times, so the mean of $f$ is close to the expectation. This is a **Monte Carlo
+   estimate** (モンテカルロ推定).
 
-The third fact solves our problem. We cannot add up a billion terms. But if we can write
-their sum as an expectation, a few draws will estimate it.
+So if we can write a billion terms as an expectation, a few draws will estimate it.
 """
 
 # %%
 guess = np.array([0.2, 0.3, 0.5])  # a Q
 f = np.array([10.0, 20.0, 40.0])
 estimate = f[rng.choice(3, size=10_000, p=guess)].mean()
-
-assert np.isclose(guess @ f, 28) and abs(estimate - 28) < 0.6
 print(f"exact {guess @ f:.2f}    from 10,000 draws {estimate:.2f}")
-
-# %% [markdown]
-r"""
-### The KL divergence
-
-The second tool measures how much two distributions differ. Let $Q$ and $P$ be any two
-distributions over $z$. Their **KL divergence** (KLダイバージェンス), named after Kullback and
-Leibler, is the expectation of the logarithm of their ratio.
-"""
 
 # %% [markdown] slide="The KL is the extra nll of believing P when Q is true"
 r"""
+### The KL divergence
+
+The **KL divergence** (KLダイバージェンス), after Kullback and Leibler, measures how much any
+two distributions differ.
+
 $$
 \begin{aligned}
-\mathrm{KL}[Q \parallel P] &= \mathbb{E}_Q\left[\log \frac{Q(z)}{P(z)}\right] && \text{definition} \\
-&= \sum_z Q(z) \log \frac{Q(z)}{P(z)} && \mathbb{E}_Q \text{ is an average under } Q \\
+& \mathrm{KL}[Q \parallel P] \\
+&= \mathbb{E}_Q\left[\log \frac{Q(z)}{P(z)}\right] && \text{definition} \\
 &= \mathbb{E}_Q[-\log P(z)] - \mathbb{E}_Q[-\log Q(z)] && \text{log of a ratio; linearity}
 \end{aligned}
 $$
 
-The last line has a familiar meaning. Suppose that $z$ really comes from $Q$. A model
-that predicts with $P$ has the average nll $\mathbb{E}_Q[-\log P(z)]$. A model that
-knows the truth has $\mathbb{E}_Q[-\log Q(z)]$, the floor of chapter 1. So the KL is the
-*extra* nats that we pay for believing $P$ when the truth is $Q$. A $z$ with $Q(z) = 0$
-is never drawn, and adds nothing to the sum.
+The last line is a cross-entropy minus an entropy: the *extra* nats that we pay for
+believing $P$ when the truth is $Q$. [Chapter 1](01_dialogue_as_probability.ipynb)
+proved, from $\log a \le a - 1$, that no model beats the entropy. So **the KL is never
+negative**, and is zero only when $Q = P$.
 """
 
 
 # %%
 def kl(q, p):
-    """KL[q ‖ p] in nats, for two vectors of probabilities."""
-    drawn = q > 0
+    drawn = q > 0  # a z that is never drawn adds nothing
     return (q[drawn] * np.log(q[drawn] / p[drawn])).sum()
 
 
-sure, unsure = np.array([0.99, 0.01]), np.array([0.5, 0.5])
-assert kl(sure, sure) == 0
-assert kl(unsure, sure) > 2 * kl(sure, unsure)
+sure, unsure = np.array([0.99, 0.01]), np.array([0.5, 0.5])  # two coins
 print(f"KL[sure ‖ unsure] = {kl(sure, unsure):.3f}")
 print(f"KL[unsure ‖ sure] = {kl(unsure, sure):.3f}")
 
-# %% [markdown]
-r"""
-**The KL is not symmetric**, so it is not a distance. If a coin nearly always shows
-heads, and we believe that it is fair, we pay 0.64 nats. If it is fair, and we believe
-that it nearly always shows heads, we pay 1.61. Half of the time we then see something
-that we thought almost impossible. In general, $\mathrm{KL}[Q \parallel P]$ is large
-when $Q$ puts probability where $P$ has very little.
-
-**The KL is never negative.** The proof needs one fact about the logarithm:
-$\log a \le a - 1$ for every $a \gt 0$. The difference $a - 1 - \log a$ has the slope
-$1 - 1/a$. So it falls until $a = 1$, where it is zero, and then it rises.
-"""
-
-# %%
-figure = new_figure(2, size=(4.0, 3.0))
-left, right = figure.axes
-a = np.linspace(0.15, 3, 200)
-left.plot(a, a - 1, "--", color=GREY, label="$a - 1$")
-left.plot(a, np.log(a), color=BLUE, label=r"$\log a$")
-left.set(xlabel="$a$", title="The logarithm is below a line")
-heads = np.linspace(0.005, 0.995, 200)
-coins = np.stack([heads, 1 - heads], axis=1)
-right.plot(heads, [kl(c, unsure) for c in coins], color=BLUE, label="KL[coin ‖ fair]")
-right.plot(heads, [kl(unsure, c) for c in coins], "--", c=RED, label="KL[fair ‖ coin]")
-right.set(xlabel="the coin's chance of heads", ylabel="nats", title="The order matters")
-left.legend()
-right.legend(loc="upper center")
-show(
-    figure,
-    "Left: log a lies below the line a - 1 and touches it at 1. Right: the two KLs "
-    "between a coin and a fair coin are zero at one half, and differ toward the ends.",
-)
-
-# %% [markdown] slide="The KL is never negative"
-r"""
-Put $a = P(z) / Q(z)$. The sums run over every $z$ that has $Q(z) \gt 0$.
-
-$$
-\begin{aligned}
--\mathrm{KL}[Q \parallel P]
-&= \sum_z Q(z) \log \frac{P(z)}{Q(z)} && -\log(Q/P) = \log(P/Q) \\
-&\le \sum_z Q(z) \left(\frac{P(z)}{Q(z)} - 1\right) && \log a \le a - 1 \\
-&= \sum_z P(z) - \sum_z Q(z) && \text{multiply out} \\
-&\le 1 - 1 = 0 && \text{probabilities add up to 1}
-\end{aligned}
-$$
-
-The last line has $\le$ because the sum may leave out some of $P$'s values. The second
-line is an equality only if every $a$ is 1. So the KL is zero when $Q = P$, and positive
-in every other case.
-"""
+# %% tags=["hide-cell"]
+assert np.isclose(log_px, np.log(0.1)) and np.allclose(posterior, [0.1, 0.3, 0.6])
+assert np.isclose(guess @ f, 28) and abs(estimate - 28) < 0.6
+assert kl(sure, sure) == 0 and kl(unsure, sure) > 2 * kl(sure, unsure)
 
 # %% [markdown]
 r"""
-## The bound, line by line
+**The KL is not symmetric**, so it is not a distance. It is large when $Q$ puts
+probability where $P$ has very little. If a coin is fair, and we believe that it nearly
+always shows heads, then half of the time we see something that we thought almost
+impossible.
 
-Now we can derive the main result. Take any $Q$ that gives no probability to an
-impossible intent, one with $P(x, z) = 0$. Each line makes one small change.
+## The ELBO, line by line
+
+Take any $Q$ that gives no probability to an impossible intent, one with $P(x, z) = 0$.
+Each line makes one small change.
 """
 
 # %% [markdown] slide="Q guesses the posterior. Any Q splits log P(x) in two"
 r"""
 $$
 \begin{aligned}
-\log P(x)
+& \log P(x) \\
 &= \mathbb{E}_Q[\log P(x)] && \text{1. a constant} \\
 &= \mathbb{E}_Q\left[\log \frac{P(x, z)}{P(z \mid x)}\right] && \text{2. Bayes' rule} \\
 &= \mathbb{E}_Q\left[\log \left(\frac{P(x, z)}{Q(z)} \cdot \frac{Q(z)}{P(z \mid x)}\right)\right]
 && \text{3. multiply by } Q / Q \\
 &= \mathbb{E}_Q\left[\log \frac{P(x, z)}{Q(z)} + \log \frac{Q(z)}{P(z \mid x)}\right]
 && \text{4. log of a product} \\
-&= \underbrace{\mathbb{E}_Q\left[\log \frac{P(x, z)}{Q(z)}\right]}_{\mathrm{bound}} + \underbrace{\mathbb{E}_Q\left[\log \frac{Q(z)}{P(z \mid x)}\right]}_{\mathrm{gap}}
+&= \underbrace{\mathbb{E}_Q\left[\log \frac{P(x, z)}{Q(z)}\right]}_{\mathrm{ELBO}} + \underbrace{\mathbb{E}_Q\left[\log \frac{Q(z)}{P(z \mid x)}\right]}_{\mathrm{gap}}
 && \text{5. linearity}
 \end{aligned}
 $$
@@ -337,97 +252,88 @@ part that we know from the part that we do not.
 
 # %% [markdown]
 r"""
-Look at the two parts. The **gap** is exactly $\mathrm{KL}[Q(z) \parallel P(z \mid x)]$:
-how far our guess is from the true posterior. In a real model we cannot compute it. But
-we have just proved that it is never negative.
+The second part is exactly $\mathrm{KL}[Q(z) \parallel P(z \mid x)]$: how far our guess
+is from the true posterior. This is the **inference gap** (推論ギャップ). In a real model we
+cannot compute it, but it is never negative.
 
-The other part needs only $P(x, z)$ and $Q(z)$, which we know for any one $z$. And it is
+The first part needs only $P(x, z)$ and $Q(z)$, which we know for any one $z$. And it is
 an expectation under $Q$, so a few draws estimate it. Because the gap is never negative,
-this part is never above $\log P(x)$. It is the **lower bound** (変分下界). Papers call it
-the evidence lower bound, or ELBO.
+this part is never above $\log P(x)$. It is the **evidence lower bound**, or **ELBO**
+(変分下界).
 """
 
-# %% [markdown] slide="The bound is exact when Q is the posterior"
+# %% [markdown] slide="The ELBO is exact when Q is the posterior"
 r"""
 $$
-\log P(x) = \mathrm{bound} + \mathrm{KL}[Q(z) \parallel P(z \mid x)] \ge \mathrm{bound}
+\begin{aligned}
+\log P(x) &= \mathrm{ELBO} + \mathrm{KL}[Q(z) \parallel P(z \mid x)] \\
+&\ge \mathrm{ELBO}
+\end{aligned}
 $$
 
 - The left side does not contain $Q$. No choice of $Q$ can change it.
-- So whatever raises the bound by changing $Q$ lowers the gap by the same amount.
+- So whatever raises the ELBO by changing $Q$ lowers the gap by the same amount.
 - The gap is zero only when $Q$ is the true posterior.
-"""
 
-# %% [markdown]
-r"""
-Our small model lets us compute all three numbers separately. Let us test the equation
-on a thousand random choices of $Q$.
+We test the equation on a thousand random choices of $Q$.
 """
 
 
 # %%
-def bound_of(q):
-    """E_Q[log(P(x, z) / Q(z))]. It uses neither P(x) nor the posterior."""
+def elbo_of(q):  # it uses neither P(x) nor the posterior
     drawn = q > 0
     return (q[drawn] * np.log(joint[drawn] / q[drawn])).sum()
 
 
-random_qs = rng.dirichlet([1, 1, 1], size=1000)  # rows of 3 probabilities
-for q in random_qs:
-    assert np.isclose(bound_of(q) + kl(q, posterior), log_px)
-    assert bound_of(q) < log_px
-assert np.isclose(bound_of(posterior), log_px)
+for q in rng.dirichlet([1, 1, 1], size=1000):  # rows of 3 probabilities
+    assert np.isclose(elbo_of(q) + kl(q, posterior), log_px)
+    assert elbo_of(q) < log_px
+assert np.isclose(elbo_of(posterior), log_px)
 
-# %% [markdown]
+# %% [markdown] slide="The negative ELBO is a reconstruction loss plus a KL"
 r"""
-### Reconstruction minus KL
+### Reconstruction loss plus KL
 
-One more rearrangement gives the form that we will train with.
-"""
+Training makes a loss small, so our loss is the **negative ELBO**.
 
-# %% [markdown] slide="The bound is reconstruction minus a KL"
-r"""
 $$
 \begin{aligned}
-\mathrm{bound}
-&= \mathbb{E}_Q\left[\log \frac{P(x \mid z) \, P(z)}{Q(z)}\right] && \text{product rule} \\
-&= \mathbb{E}_Q\left[\log P(x \mid z) - \log \frac{Q(z)}{P(z)}\right] && \text{log of a product} \\
-&= \mathbb{E}_Q[\log P(x \mid z)] - \mathbb{E}_Q\left[\log \frac{Q(z)}{P(z)}\right]
+& {-\mathrm{ELBO}} \\
+&= \mathbb{E}_Q\left[-\log \frac{P(x \mid z) \, P(z)}{Q(z)}\right] && \text{product rule} \\
+&= \mathbb{E}_Q\left[-\log P(x \mid z) + \log \frac{Q(z)}{P(z)}\right] && \text{log of a product} \\
+&= \mathbb{E}_Q[-\log P(x \mid z)] + \mathbb{E}_Q\left[\log \frac{Q(z)}{P(z)}\right]
 && \text{linearity} \\
-&= \underbrace{\mathbb{E}_Q[\log P(x \mid z)]}_{\mathrm{reconstruction}} - \mathrm{KL}[Q(z) \parallel P(z)] && \text{definition of the KL}
+&= \underbrace{\mathbb{E}_Q[-\log P(x \mid z)]}_{\text{reconstruction loss}} + \mathrm{KL}[Q \parallel P(z)] && \text{definition of the KL}
 \end{aligned}
 $$
 
-The **reconstruction** (再構成) term asks: if we draw $z$ from $Q$, how probable is the
-true reply? It rewards a $Q$ that points to intents which explain $x$. The KL term is a
-price for leaving the prior. $Q$ has seen the reply and the prior has not, so you can
-think of it as the price of a hint about the answer.
+The **reconstruction loss** (再構成誤差) is the true reply's nll when $z$ is drawn from $Q$.
+It rewards a $Q$ that points to intents which explain $x$. No copy of the reply is made.
+The KL is a price for leaving the prior. $Q$ has seen the reply and the prior has not,
+so it is the price of a hint about the answer.
+
+There are now two KLs. The gap compares $Q$ with the *posterior*, and we cannot compute
+it. This one compares $Q$ with the *prior*, and we can. From here on, "the KL" means
+this one.
 """
 
-# %% [markdown]
+# %% [markdown] slide="Predict: which Q gives the best ELBO?"
 r"""
-Be careful: there are now two KLs. The gap compares $Q$ with the *posterior*, and we
-cannot compute it. The KL inside the bound compares $Q$ with the *prior*, and we can.
-From here on, "the KL" means the second one.
-"""
+**Predict first.** Here are four choices of $Q$.
 
-# %% [markdown] slide="Predict: which Q gives the best bound?"
-r"""
-**Predict first.** Here are four choices of $Q$ over bland, ask and share.
-
-| Choice | $Q$ |
+| Choice | generic, ask, share |
 |---|---|
 | the prior | $(0.5, 0.3, 0.2)$ |
 | our guess | $(0.2, 0.3, 0.5)$ |
 | the posterior | $(0.1, 0.3, 0.6)$ |
 | all on share | $(0, 0, 1)$ |
 
-1. Which has the best reconstruction?
+1. Which has the smallest reconstruction loss?
 2. Which has the smallest KL?
-3. Which has the best bound?
+3. Which has the highest ELBO?
 """
 
-# %% slide="The best Q wins on neither term alone"
+# %% slide="The best Q wins on neither term alone" tags=["hide-input"]
 choices = {
     "the prior": prior,
     "our guess": guess,
@@ -436,196 +342,169 @@ choices = {
 }
 rows = []
 for name, q in choices.items():
-    reconstruction, gap = q @ np.log(likelihood), kl(q, posterior)
-    bound = reconstruction - kl(q, prior)
-    assert np.isclose(bound, bound_of(q)) and np.isclose(bound + gap, log_px)
-    rows.append([name, reconstruction, kl(q, prior), bound, abs(gap), bound + gap])
+    reconstruction, gap = -q @ np.log(likelihood), kl(q, posterior)
+    elbo = -reconstruction - kl(q, prior)
+    assert np.isclose(elbo, elbo_of(q)) and np.isclose(elbo + gap, log_px)
+    rows.append([name, reconstruction, kl(q, prior), elbo, abs(gap), elbo + gap])
 
-assert max(rows, key=lambda row: row[1])[0] == "all on share"
+assert min(rows, key=lambda row: row[1])[0] == "all on share"
 assert max(rows, key=lambda row: row[3])[0] == "the posterior"
 assert min(rows, key=lambda row: row[3])[0] == "the prior"
-assert posterior @ np.log(likelihood) > log_px  # reconstruction is not a lower bound
-show_table(["Q", "reconstruction", "KL", "bound", "gap", "bound + gap"], rows)
+assert rows[3][1] < -log_px - 1
+show_table(["Q", "recon. loss", "KL", "ELBO", "gap", "ELBO + gap"], rows)
 
 # %% [markdown]
 r"""
-The last column is always $\log P(x)$. The table also corrects three things that you may
-read elsewhere.
+**Moving $Q$ toward the prior does not raise $\log P(x)$.** The last column never
+changes. The prior has a KL of zero, and yet the worst ELBO of the four. The best $Q$
+pays half a nat of KL, and saves more than that in reconstruction loss. A $Q$ that
+equals the prior says nothing about the reply.
 
-**"Moving $Q$ toward the prior raises $\log P(x)$."** It does not. $\log P(x)$ does not
-depend on $Q$. The prior has a KL of zero, and yet the worst bound of the four. The best
-$Q$ pays half a nat of KL, and gains more than that in reconstruction. A $Q$ that equals
-the prior for every reply says nothing about any reply. If training ends there, $z$ has
-become useless. That failure is called posterior collapse, and we will meet it in
-chapter 12.
+**A small reconstruction loss does not mean a good model.** The last row has $1.20$, far
+below the true nll of $2.30$. But its $z$ was chosen by looking at the answer. The
+number is a fair score only after the KL has been paid.
 
-**"Reconstruction is the error between $x$ and a copy $x'$."** It is a log-likelihood.
-We made no copy of the reply, and measured no distance. We looked up the probability
-that the model gives to the true $x$.
+## The ELBO as a layer
 
-**"A good reconstruction means a good model."** The last row has $-1.20$, far *above*
-$\log P(x) = -2.30$. But its $z$ was chosen by looking at the answer. The number is a
-fair score only after the KL has been paid.
+In a real model we must *find* a good $Q$, and the equation tells us how: raise the
+ELBO. That lowers the gap, though we never compute the gap. This is **variational
+inference** (変分推論). $Q$ must stay a distribution while it changes, so we learn logits
+$s$. Number the intents with $i$.
 
-## The bound as a layer
-
-We knew the posterior in this model, so we could simply try it. In a real model we must
-*find* a good $Q$, and the equation tells us how: raise the bound. That lowers the gap,
-though we never compute the gap. Finding a distribution in this way is called
-**variational inference** (変分推論).
-
-Number the intents with $i$. $Q$ must stay a distribution while it changes, so we learn
-logits $s$, and pass them through a softmax.
-"""
-
-# %% [markdown]
-r"""
 $$
 \begin{aligned}
-q &= \mathrm{softmax}(s) && \text{our guess: } q_i = Q(z = i) \\
-\ell_i &= \log P(x, z = i) && \text{the other input, from the model} \\
-r_i &= \ell_i - \log q_i && \text{the log of the ratio } P(x, z) / Q(z) \\
-y &= \sum_i q_i \, r_i && \text{the output, which is the bound}
+q &= \mathrm{softmax}(s) && q_i = Q(z = i) \\
+\ell_i &= \log P(x, z = i) && \text{from the model} \\
+\rho_i &= \ell_i - \log q_i && \text{the log of the ratio} \\
+y &= \sum_i q_i \, \rho_i && \text{the ELBO}
 \end{aligned}
 $$
 
-For the backward pass, start with one probability $q_i$. It appears twice in its term:
-as the weight, and inside $r_i$. Then go back through the softmax, whose slopes we found
-in chapter 2: $\partial q_i / \partial s_j = q_i (\mathbf{1}_{i=j} - q_j)$, where
-$\mathbf{1}_{i=j}$ is 1 if $i = j$ and 0 otherwise.
+Each $q_i$ appears twice: as the weight, and inside $\rho_i$. Chapter 2 found the
+softmax's derivative, $\partial q_i / \partial s_j = q_i (\mathbf{1}_{i=j} - q_j)$,
+where $\mathbf{1}_{i=j}$ is 1 if $i = j$ and 0 otherwise.
 """
 
-# %% [markdown] slide="The gradient of the bound y, for Q = softmax(s)"
+# %% [markdown] slide="The gradient of the ELBO y, for Q = softmax(s)"
 r"""
 $$
 \begin{aligned}
-y &= \sum_i q_i \, r_i && r_i = \log P(x, z = i) - \log q_i \\
 \frac{\partial y}{\partial q_i}
-&= r_i + q_i \cdot \left(-\frac{1}{q_i}\right) = r_i - 1 && \text{derivative of a product} \\
+&= \rho_i + q_i \cdot \left(-\frac{1}{q_i}\right) = \rho_i - 1 && \text{derivative of a product} \\
 \frac{\partial y}{\partial s_j}
-&= \sum_i (r_i - 1) \, q_i (\mathbf{1}_{i=j} - q_j) && \text{chain rule, through every } q_i \\
-&= q_j (r_j - 1) - q_j \sum_i q_i (r_i - 1) && \text{multiply out; } \mathbf{1}_{i=j} \text{ keeps } i = j \\
-&= q_j (r_j - 1) - q_j (y - 1) && \textstyle\sum_i q_i r_i = y, \ \sum_i q_i = 1 \\
-&= q_j (r_j - y) && \text{the ones cancel}
+&= \sum_i (\rho_i - 1) \, q_i (\mathbf{1}_{i=j} - q_j) && \text{chain rule} \\
+&= q_j (\rho_j - 1) - q_j \sum_i q_i (\rho_i - 1) && \text{multiply out} \\
+&= q_j (\rho_j - 1) - q_j (y - 1) && \textstyle\sum_i q_i \rho_i = y, \ \sum_i q_i = 1 \\
+&= q_j (\rho_j - y) && \text{the ones cancel} \\
+\frac{\partial y}{\partial \ell_j} &= q_j && \ell_j \text{ appears once}
 \end{aligned}
 $$
 
-The result is easy to read. $y$ is the average of the $r_i$. An intent whose $r_j$ is
-above the average gets more probability, which lowers its $r_j$. The change stops when
-all the $r_j$ are equal. Then $P(x, z) / Q(z)$ is the same for every $z$, so $Q$ is
-proportional to the joint probability. That is the posterior.
+An intent whose $\rho_j$ is above the average, $y$, gets more probability, which lowers
+its $\rho_j$. The change stops when all the $\rho_j$ are equal. Then $Q$ is proportional
+to the joint probability. That is the posterior.
 """
 
 # %% [markdown]
 r"""
-The other input is simpler. $\ell_j$ appears once, multiplied by $q_j$, so
-$\partial y / \partial \ell_j = q_j$. Multiply both results by the gradient $dy$ that
-arrives from the loss. For one row, with $y$ and $dy$ single numbers:
+Multiply both results by the gradient $dy$ that arrives from the loss. In the code,
+`log_joint` is $\ell$, and a batch has a row for each reply.
 
 $$
-ds = dy \; q \odot (r - y), \qquad d\ell = dy \; q
+\begin{aligned}
+ds &= dy \; q \odot (\rho - y) \\
+d\ell &= dy \; q
+\end{aligned}
 $$
-
-In the code, a batch has $N$ rows, one for each reply, and $M$ is the number of intents.
-`log_joint` is $\ell$, and `log_softmax` is the logarithm of softmax.
 """
 
 # %%
-from minivhred.layers import Cache, Layer, log_softmax, softmax
+from minivhred.gradcheck import check_gradients
+from minivhred.layers import Cache, Layer, log_softmax
 
 
-class Bound(Layer):
-    def forward(self, s, log_joint):  # (N, M) each
+class ELBO(Layer):
+    def forward(self, s, log_joint):  # (replies, intents) each
         log_q = log_softmax(s)
-        q, r = np.exp(log_q), log_joint - log_q
-        y = (q * r).sum(axis=1)  # (N,)
-        return y, Cache(q=q, r=r, y=y)
+        q, rho = np.exp(log_q), log_joint - log_q
+        y = (q * rho).sum(axis=1)  # (replies,)
+        return y, Cache(q=q, rho=rho, y=y)
 
     def backward(self, dy, cache):
-        ds = dy[:, None] * cache.q * (cache.r - cache.y[:, None])
+        ds = dy[:, None] * cache.q * (cache.rho - cache.y[:, None])
         dlog_joint = dy[:, None] * cache.q
         return ds, dlog_joint
 
 
 # %%
-from minivhred.gradcheck import check_gradients
-
 log_joints = np.log(prior * table.T)  # (4, 3): a row for each of the four replies
 s = rng.normal(size=(4, 3))
-report = check_gradients(Bound(), s, log_joints)
+report = check_gradients(ELBO(), s, log_joints)
 assert report.passed
 report
 
 # %% [markdown]
 r"""
-The library works with the form "reconstruction minus KL". You met its `Terms` in
-chapter 6, with only an `nll`. That is now minus the reconstruction. Their second part
-is `kl`, with a row for each turn. `Objective` adds the two, and divides by the number
-of tokens. So **the loss is minus the bound**. With a divisor of 1, the library's loss
-and our layer must agree.
+The library's `Terms` hold the reconstruction loss as `nll`, and the KL as `kl`.
+`Objective` adds them and divides by the tokens, so it must agree with our layer.
 """
 
 # %%
 from minivhred.models import Objective, Terms
 
-qs = softmax(s)
+qs = np.exp(log_softmax(s))
 terms = Terms(
     nll=-(qs * np.log(table.T)).sum(axis=1),
     kl=np.array([[kl(q, prior)] for q in qs]),
 )
 loss, _ = Objective().forward(terms, tokens=1)
-assert np.isclose(loss, -Bound().forward(s, log_joints)[0].sum())
+assert np.isclose(loss, -ELBO().forward(s, log_joints)[0].sum())
 
 # %% [markdown]
 r"""
 ### Climbing it
 
-We start from a bad guess, with most of $Q$ on ask. We want the bound to rise, so we
-take small steps in the direction of the gradient, like climbing a hill.
-
-**Predict first.** The layer is never told $P(x)$ or the posterior. Where will $Q$ stop?
-Will the KL to the prior fall all the way along the path?
+**Predict first.** We start with most of $Q$ on ask, and follow the gradient upward. The
+layer is never told the posterior. Where will $Q$ stop? Will the KL fall all the way?
 """
 
 # %%
-layer, log_joint = Bound(), np.log(joint)[None]  # a batch of one reply
+layer, log_joint = ELBO(), np.log(joint)[None]  # a batch of one reply
 logits = np.log([[0.15, 0.8, 0.05]])
-path, bounds = [], []
+path, elbos = [], []
 for _ in range(150):
     y, cache = layer.forward(logits, log_joint)
     ds, dlog_joint = layer.backward(np.ones(1), cache)
-    logits = logits + 0.7 * ds  # plus, because we want the bound to rise
+    logits = logits + 0.7 * ds  # plus, because we want the ELBO to rise
     path.append(cache.q[0])
-    bounds.append(y[0])
-
-assert np.allclose(path[-1], posterior, atol=1e-4) and np.isclose(bounds[-1], log_px)
-assert (np.diff(bounds) > -1e-12).all()  # it never falls
-kls = [kl(q, prior) for q in path]
-assert min(kls) < min(kls[0], kls[-1]) - 0.1  # the KL falls, and then rises again
-print(f"Q = {path[-1]}    bound = {bounds[-1]:.3f}    log P(x) = {log_px:.3f}")
+    elbos.append(y[0])
+print(f"Q = {path[-1]}    ELBO = {elbos[-1]:.3f}    log P(x) = {log_px:.3f}")
 
 # %% [markdown]
 r"""
-$Q$ arrives at the exact posterior. The KL to the prior falls at first, and then rises
-again. It is a price that $Q$ pays when the reconstruction is worth it.
-
-We can plot the whole search. Three probabilities that add up to 1 are a point in a
-triangle. The nearer the point is to a corner, the more probable that intent is.
+$Q$ arrives at the exact posterior. The KL falls, and then rises again: $Q$ pays it when
+the saving is worth more. In the triangle below, each point is a $Q$, and each corner is
+a $Q$ that is sure of one intent.
 """
 
-# %% slide="Climbing the bound leads Q to the posterior"
+# %% slide="Climbing the ELBO leads Q to the posterior" tags=["hide-input"]
 from minivhred.course.plots.triangle import plot_triangle
+
+assert np.allclose(path[-1], posterior, atol=1e-4) and np.isclose(elbos[-1], log_px)
+assert (np.diff(elbos) > -1e-12).all()  # it never falls
+kls = [kl(q, prior) for q in path]
+assert min(kls) < min(kls[0], kls[-1]) - 0.1  # the KL falls, and then rises again
 
 figure = plot_triangle(
     lambda qs: layer.forward(np.log(qs), log_joint)[0],
-    "the bound, in nats",
+    "the ELBO, in nats",
     intents,
     np.array(path),
     {"start": path[0], "prior": prior, "posterior": posterior},
 )
 show(
     figure,
-    "Contours of the bound over a triangle of all possible Q. Its one peak is at the "
+    "Contours of the ELBO over a triangle of all possible Q. Its one peak is at the "
     "posterior. A path climbs there from near the ask corner, and misses the prior.",
 )
 
@@ -633,54 +512,42 @@ show(
 r"""
 ### The same climb trains the model
 
-So far we have changed only $Q$. Our real aim is to improve the model. The model's
-parameters produce $\ell$, so they learn from the layer's second gradient, $d\ell$.
-Compare it with the gradient that we really wanted, that of $\log P(x)$:
+Our real aim is to improve the model. Its parameters produce $\ell$, so they learn from
+$d\ell$. Compare that with the gradient that we really wanted:
 
 $$
 \begin{aligned}
 \frac{\partial \log P(x)}{\partial \ell_j}
-&= \frac{\partial}{\partial \ell_j} \log \sum_i e^{\ell_i} && \text{sum rule, with } e^{\ell_i} = P(x, z = i) \\
+&= \frac{\partial}{\partial \ell_j} \log \sum_i e^{\ell_i} && \text{sum rule} \\
 &= \frac{e^{\ell_j}}{\sum_i e^{\ell_i}} && \text{chain rule} \\
 &= P(z = j \mid x) && \text{Bayes' rule}
 \end{aligned}
 $$
 
-The bound's gradient was $q_j$. So when $Q$ is the posterior, **the bound gives the
-model exactly the gradient of $\log P(x)$**, and when $Q$ is close, it gives nearly
-that. $Q$ acts as the label that the corpus lacks. It tells the model to treat this
-reply as 60% share, 30% ask and 10% bland.
+The ELBO's gradient was $q_j$. So when $Q$ is the posterior, **the ELBO gives the model
+exactly the gradient of $\log P(x)$**. $Q$ acts as the label that the corpus lacks:
+treat this reply as 60% share, 30% ask and 10% generic.
+
+In practice we change $Q$ and the model together. While there is a gap, raising the ELBO
+does not always raise $\log P(x)$. But a high ELBO proves that $\log P(x)$ is high too.
 """
 
-# %%
+# %% tags=["hide-cell"]
 nudges = 1e-6 * np.eye(3)  # row j moves entry j of log_joint
-slopes = (np.log(np.exp(log_joint + nudges).sum(axis=1)) - log_px) / 1e-6
-assert np.allclose(dlog_joint[0], slopes, atol=1e-4)  # the last gradient of the climb
+numerical = (np.log(np.exp(log_joint + nudges).sum(axis=1)) - log_px) / 1e-6
+assert np.allclose(dlog_joint[0], numerical, atol=1e-4)  # the climb's last gradient
 
-# %% [markdown]
-r"""
-In practice we change $Q$ and the model together, with one loss and one optimizer. While
-there is a gap, a step that raises the bound does not always raise $\log P(x)$. But
-$\log P(x)$ is never below the bound, so a high bound proves that $\log P(x)$ is high
-too.
-"""
-
-# %% slide="One objective does two jobs"
+# %% slide="One objective does two jobs" tags=["hide-input"]
 show(diagrams.bound_and_gap())
-
-# %% [markdown]
-r"""
-## Importance sampling
-
-The bound is good for training, but unfair for comparing. HRED's score is its exact
-$\log P(x)$. A model with $z$ would look worse by its gap, even if it were just as good.
-For scoring we want to come closer to $P(x)$ itself, and we can afford more draws.
-Multiply by $Q / Q$ again, this time with no logarithm. We now need $Q(z) \gt 0$ for
-every $z$ that could have produced $x$.
-"""
 
 # %% [markdown] slide="The mean weight estimates P(x)"
 r"""
+## Importance sampling
+
+The ELBO is unfair for comparing. HRED's score is its exact $\log P(x)$, so a model with
+$z$ would look worse by its gap. To come closer, multiply by $Q / Q$ again, with no
+logarithm. We now need $Q(z) \gt 0$ for every $z$ that could have produced $x$.
+
 $$
 \begin{aligned}
 P(x) &= \sum_z P(x, z) && \text{sum rule} \\
@@ -693,25 +560,25 @@ $$
 
 This is **importance sampling** (重点サンプリング), and $\hat{P}$ is its estimate. Each ratio is
 a **weight**, which has nothing to do with a network's weights. We divide by $Q(z)$, so
-a $z$ that we draw twice as often counts half as much each time. The logarithm of a
-weight is the $r_i$ of our layer.
+a $z$ that we draw twice as often counts half as much each time.
 """
 
 # %% [markdown]
 r"""
-With our guess $(0.2, 0.3, 0.5)$, the three weights are $0.05$, $0.10$ and $0.12$. If
-four draws give share, ask, share and bland, then
+With our guess, the three weights are $0.05$, $0.10$ and $0.12$. If four draws give
+share, ask, share and generic, then
 $\hat{P} = (0.12 + 0.10 + 0.12 + 0.05) / 4 = 0.0975$. The truth is $0.1$. With the true
 posterior as $Q$, every weight is exactly $0.1$, and one draw is enough.
 
-A long reply's probability can be too small for a float, so we keep the logarithms of
-the weights. As in softmax, we subtract the largest one before `exp`. We add it back
-after the `log`. One *trial* is one whole estimate, from $K$ draws.
+A long reply's probability can be too small for a float, so we keep logarithms, and
+subtract the largest before `exp`. The library's `Score` does the same for every turn.
 """
 
-
 # %%
-def draw_log_weights(q, trials, K):
+from minivhred.evaluation import Score
+
+
+def draw_log_weights(q, trials, K):  # a trial is one estimate, from K draws
     z = rng.choice(3, size=(trials, K), p=q)
     return np.log(joint[z]) - np.log(q[z])
 
@@ -721,37 +588,24 @@ def log_mean_weight(log_weights):  # (trials, K) -> (trials,)
     return top + np.log(np.exp(log_weights - top[:, None]).mean(axis=1))
 
 
-assert np.allclose(log_mean_weight(np.log([[0.12, 0.10, 0.12, 0.05]])), np.log(0.0975))
-assert np.allclose(log_mean_weight(draw_log_weights(posterior, 100, 1)), log_px)
-
-# %% [markdown]
-r"""
-The library scores every turn in this way when a model has a $z$. Given the same
-weights, its `Score.turn_nll` is minus our estimate. It uses `np.logaddexp.reduce`,
-which computes `log(sum(exp(...)))` in the same safe way. (Skip the `if`: it is for a
-model whose turns share one $z$.)
-"""
-
-# %%
-from minivhred.evaluation import Score
-
 log_weights = draw_log_weights(guess, trials=5, K=25)
 theirs = Score(turn_tokens=np.full(5, 5), log_weights=log_weights).turn_nll()
 assert np.allclose(theirs, -log_mean_weight(log_weights))
-show_source(Score.turn_nll)
 
 # %% [markdown]
 r"""
 ### The logarithm makes it biased
 
-On average, $\hat{P}$ is exactly $P(x)$, because each weight is. We say that it is
-**unbiased** (不偏). But we report $\log \hat{P}$.
+On average, $\hat{P}$ is exactly $P(x)$: it is **unbiased** (不偏). But we report
+$\log \hat{P}$.
 
-**Predict first.** Repeat the estimate many times, and average $\log \hat{P}$. Is that
-average above $\log P(x)$, below it, or equal to it? What is it when $K = 1$?
+**Predict first.** Is the average of $\log \hat{P}$ above $\log P(x)$, below it, or
+equal to it? What is it when $K = 1$?
 """
 
-# %%
+# %% slide="More draws close the gap, from below" tags=["hide-input"]
+assert np.allclose(log_mean_weight(np.log([[0.12, 0.10, 0.12, 0.05]])), np.log(0.0975))
+assert np.allclose(log_mean_weight(draw_log_weights(posterior, 100, 1)), log_px)
 Ks, averages = [1, 2, 4, 8, 16, 32], {}
 for name in ["our guess", "the prior"]:
     q = choices[name]
@@ -759,12 +613,11 @@ for name in ["our guess", "the prior"]:
     average = averages[name] = estimates.mean(axis=1)  # one for each K
 
     assert np.allclose(np.exp(estimates).mean(axis=1), 0.1, rtol=0.03)  # no bias in P
-    assert abs(average[0] - bound_of(q)) < 0.025  # one draw gives the bound
+    assert abs(average[0] - elbo_of(q)) < 0.025  # one draw gives the ELBO
     assert average[0] < average[2] < average[-1] < log_px
     assert (estimates[-1] > log_px).any()  # a single estimate can be too high
 assert averages["our guess"][0] > averages["the prior"][3]  # 1 draw against 8
 
-# %% slide="More draws close the gap, from below"
 figure = new_figure(size=(6.4, 3.4))
 [panel] = figure.axes
 for name, style, colour in [("our guess", "s-", GREEN), ("the prior", "o-", ORANGE)]:
@@ -781,12 +634,11 @@ show(
 
 # %% [markdown]
 r"""
-The average is too low, and the same fact about the logarithm explains why. Here
-$\mathbb{E}$ averages over the $K$ draws.
+It is too low. Here $\mathbb{E}$ averages over the $K$ draws.
 
 $$
 \begin{aligned}
-\mathbb{E}[\log \hat{P}] - \log P(x)
+& \mathbb{E}[\log \hat{P}] - \log P(x) \\
 &= \mathbb{E}\left[\log \frac{\hat{P}}{P(x)}\right] && \text{a constant; log of a ratio} \\
 &\le \mathbb{E}\left[\frac{\hat{P}}{P(x)} - 1\right] && \log a \le a - 1 \\
 &= \frac{P(x)}{P(x)} - 1 = 0 && \hat{P} \text{ is unbiased}
@@ -796,31 +648,24 @@ $$
 The mean of a logarithm is at most the logarithm of the mean. This is a case of
 **Jensen's inequality** (イェンセンの不等式).
 
-With $K = 1$, the average of $\log \hat{P}$ is $\mathbb{E}_Q[\log (P(x, z) / Q(z))]$,
-which is the bound itself. More draws make $\hat{P}$ vary less, so the logarithm costs
-less. A good $Q$ matters too: one draw from our guess has less bias than eight from the
-prior.
-
-A single estimate can still be too high. But over a whole corpus, an importance-sampled
-nll tends to make the model look a little worse than it is.
+With $K = 1$, the average of $\log \hat{P}$ is
+$\mathbb{E}_Q[\log (P(x, z) / Q(z))]$, the ELBO itself. More draws make
+$\hat{P}$ vary less, so the logarithm costs less. A good $Q$ matters too: one draw from
+our guess has less bias than eight from the prior.
 
 ## What is still missing
 
-We can now train and score a model with a hidden choice. But two things in this chapter
-work only in a small model. Our layer still adds up every $z$. To avoid that sum we must
-draw $z$, and we do not yet know how to send a gradient back through a random draw.
-Also, we climbed for 150 steps to find $Q$ for one reply, and a corpus may have a
-million. [Chapter 11](11_vae.ipynb) solves both problems.
+Our layer still adds up every $z$. To avoid that we must draw $z$, and send a gradient
+back through the draw. Also, we climbed for 150 steps to find one reply's $Q$, and a
+corpus may have a million. [Chapter 11](11_vae.ipynb) solves both problems.
 
 ## Summary
 
-- A latent variable $z$ holds the choice of what to say. The price is that $P(x)$
-  becomes a sum over every $z$.
-- The KL divergence is never negative, is zero only for equal distributions, and is not
-  symmetric.
-- For any $Q$, $\log P(x) = \mathrm{bound} + \mathrm{gap}$. The gap is the KL from $Q$
-  to the true posterior.
-- The bound is the reconstruction, a log-likelihood, minus the KL from $Q$ to the prior.
+- A latent variable $z$ is a handle on what to say. It makes $P(x)$ a sum over every
+  $z$.
+- For any $Q$, $\log P(x) = \mathrm{ELBO} + \mathrm{gap}$. The inference gap is the KL
+  from $Q$ to the true posterior.
+- The negative ELBO is the reconstruction loss plus the KL from $Q$ to the prior.
 - Changing $Q$ never changes $\log P(x)$. A better $Q$ gives the model a better
   gradient.
 - Importance sampling estimates $\log P(x)$. It is too low on average, and less so with
@@ -829,7 +674,7 @@ million. [Chapter 11](11_vae.ipynb) solves both problems.
 ## Exercises
 
 **1. Derive.** For the reply "i see .", find $P(x)$ and the posterior by hand. Then find
-the bound and the gap when $Q$ puts all its probability on bland.
+the ELBO and the gap when $Q$ puts all its probability on generic.
 
 <details><summary>Answer</summary>
 
@@ -837,14 +682,14 @@ The joint probabilities are $0.5 \times 0.9 = 0.45$, $0.3 \times 0.1 = 0.03$ and
 $0.2 \times 0.05 = 0.01$. So $P(x) = 0.49$, and the posterior is about
 $(0.918, 0.061, 0.020)$.
 
-With $Q = (1, 0, 0)$, each expectation has one term. The bound is
+With $Q = (1, 0, 0)$, each expectation has one term. The ELBO is
 $\log (0.45 / 1) = -0.799$. The gap is $\log (1 / 0.918) = 0.085$. They add up to
 $\log 0.49 = -0.713$, apart from rounding. The gap is small because this reply leaves
 little doubt about its intent.
 
 </details>
 
-**2. Derive.** Many books reach the bound by Jensen's inequality,
+**2. Derive.** Many books reach the ELBO by Jensen's inequality,
 $\log \mathbb{E}_Q[f] \ge \mathbb{E}_Q[\log f]$ for a positive $f$. Do so in three
 lines, for a $Q$ with no zeros. What does our longer derivation tell you that this one
 does not?
@@ -860,7 +705,7 @@ $$
 $$
 
 This shows that there is a gap. It does not show that the gap is the KL from $Q$ to the
-posterior, which is why raising the bound improves $Q$.
+posterior, which is why raising the ELBO improves $Q$.
 
 </details>
 
@@ -871,10 +716,10 @@ Find the posterior, the best $Q$, and its KL and gap.
 
 By the sum rule, $P(x) = \sum_z P(z) \, c = c$. By Bayes' rule,
 $P(z \mid x) = P(z) \, c / c = P(z)$. The posterior is the prior, so the best $Q$ is the
-prior too. Its KL is zero and its gap is zero, and the bound equals $\log c$.
+prior too. Its KL is zero and its gap is zero, and the ELBO equals $\log c$.
 
 So a gap of zero does not show that $z$ is useful. A decoder that is strong enough to
-write good replies alone can reach a very good bound in this way. Remember this in
+write good replies alone can reach a very good ELBO in this way. Remember this in
 chapter 12.
 
 </details>
@@ -886,19 +731,19 @@ that more draws make the score steadier but no better. What is being computed?
 
 It is the mean of the logarithms, where importance sampling needs the logarithm of the
 mean. Each term has the expectation $\mathbb{E}_Q[\log (P(x, z) / Q(z))]$. So this is a
-Monte Carlo estimate of the bound, for every $K$. With the prior as $Q$, it settles at
+Monte Carlo estimate of the ELBO, for every $K$. With the prior as $Q$, it settles at
 $-2.888$ and never approaches $-2.303$.
 
 </details>
 
-**5. Find the bug.** Another friend writes `r = log_joint` in `Bound.forward`, and does
+**5. Find the bug.** Another friend writes `rho = log_joint` in `ELBO.forward`, and does
 not subtract `log_q`. The gradient check still passes. Why? Where does the climb end?
 
 <details><summary>Answer</summary>
 
-Now $y = \sum_i q_i \ell_i$, so $\partial y / \partial q_i = \ell_i = r_i$. The softmax
-turns that into $q_j (r_j - y)$, the same formula as before. The backward is the right
-gradient of the wrong forward, and a gradient check compares only those two.
+Now $y = \sum_i q_i \ell_i$, so $\partial y / \partial q_i = \ell_i = \rho_i$. The
+softmax turns that into $q_j (\rho_j - y)$, the same formula as before. The backward is
+the right gradient of the wrong forward, and a gradient check compares only those two.
 
 An average of the $\ell_i$ is largest when all the weight is on the largest one. So $Q$
 moves toward $(0, 0, 1)$, and $y$ toward $\log 0.06 = -2.813$. The missing term is what
@@ -919,18 +764,18 @@ the intents that matter. For $K = 10$, compare the mean and the median of $\hat{
 many trials. You should find a mean near $0.1$ and a median near $0.01$. How can an
 unbiased estimate be ten times too small in most trials?
 
-The graded tasks for this chapter are the files `exercises/ch10_*.py`. The
-[front page](README.md) says how to check them.
+The graded tasks for this chapter are the files `exercises/ch10_*.py`. They call the
+ELBO `bound`. The [front page](README.md) says how to check them.
 
 ## Further reading
 
 - Blei, Kucukelbir and McAuliffe (2017), *Variational Inference: A Review for
-  Statisticians*, arXiv 1601.00670. The same bound as a statistician sees it, with a
+  Statisticians*, arXiv 1601.00670. The same ELBO as a statistician sees it, with a
   mixture of Gaussians worked in full.
 - Burda, Grosse and Salakhutdinov (2016), *Importance Weighted Autoencoders*, arXiv
   1509.00519. Its Theorem 1 proves what our last figure shows: more draws give a tighter
   bound.
 - Serban et al. (2017), *A Hierarchical Latent Variable Encoder-Decoder Model for
   Generating Dialogues*, arXiv 1605.06069. The VHRED paper. For now, read its argument
-  for a latent variable, and find the reconstruction and the KL in its bound.
+  for a latent variable, and find the reconstruction loss and the KL in its ELBO.
 """

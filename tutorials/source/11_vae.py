@@ -2,19 +2,17 @@
 r"""
 # 11. VAE
 
-Chapter 10 gave us a bound to train with, in a model of three intents and two tables.
-This chapter makes the same idea work with neural networks, and with a $z$ that has
+This chapter makes the ELBO work with neural networks, and with a $z$ that has
 infinitely many values. The result is the **variational autoencoder** (変分オートエンコーダ), or
-VAE. We leave dialogue for one chapter and work with pictures of digits, because there
-we can *see* what $z$ has learned. The three Gaussian layers that you write here go into
-VHRED with no change.
+VAE. We work with pictures of digits, because there we can *see* what $z$ has learned.
+The three Gaussian layers go into VHRED unchanged.
 
 **You will build:** a random draw that has a gradient, a network that outputs a
-Gaussian, the KL of two Gaussians, two kinds of decoder, and from them a whole VAE.
+Gaussian, the KL of two Gaussians, and a whole VAE.
 
-**You need:** the layers of [chapter 2](02_backward_by_hand.ipynb), Adam
-([chapter 3](03_training.ipynb)), the sigmoid ([chapter 5](05_gates.ipynb)) and the
-bound ([chapter 10](10_the_lower_bound.ipynb)).
+**You need:** layers ([chapter 2](02_backward_by_hand.ipynb)), Adam
+([chapter 3](03_training.ipynb)), the sigmoid ([chapter 5](05_gates.ipynb)) and the ELBO
+([chapter 10](10_the_lower_bound.ipynb)).
 
 **Running time:** about 25 seconds on two cores.
 """
@@ -25,39 +23,36 @@ import numpy as np
 from minivhred import layers
 from minivhred.course.diagrams import autoencoder as diagrams
 from minivhred.course.notebook import set_up, show, show_table
+from minivhred.course.your_parts import yours
 from minivhred.gradcheck import check_gradients
-from minivhred.layers import Cache, Chain, Layer, Linear, Parameter, Tanh, sigmoid
-from minivhred.plots import BLUE, GREEN, GREY, ORANGE, new_figure
+from minivhred.layers import Cache, Chain, Gaussian, Layer, Parameter, Tanh, sigmoid
 
 set_up()
 SEED = 0
 rng = np.random.default_rng(SEED)
+Linear, Adam = yours("Linear", "Adam")
 
 # %% [markdown]
 r"""
 ## A sample has no gradient
 
-Recall the bound. For an example $x$, a latent variable $z$ and our guess $Q$ at its
-posterior,
+Recall our loss, for an example $x$ and a guess $Q$ at its posterior:
 
 $$
-\log P(x) \ge \mathbb{E}_Q[\log P(x \mid z)] - \mathrm{KL}[Q(z) \parallel P(z)]
+-\mathrm{ELBO} = \mathbb{E}_Q[-\log P(x \mid z)] + \mathrm{KL}[Q \parallel P(z)]
 $$
 
-Chapter 10's layer computed the first term, the reconstruction, by visiting every $z$. A
-large model can afford only one draw. One draw gives an unbiased estimate of the
-*value*. Does it give the *gradient*? Let us try it in chapter 10's model. We start with
-all three logits of $Q$ at zero. We raise the third a little, and measure the slope, as
-a gradient check does. We know the true slope from chapter 10: it is the third
-probability, times how far the third value is above the average.
+Chapter 10 computed the first term, the reconstruction loss, by visiting every $z$. A
+large model can afford only one draw. That estimates the *value* without bias. Does it
+give the *gradient*?
 
-To draw $z$, we cut the line from 0 to 1 into three parts whose lengths are the
-probabilities. A uniform random number, `noise`, then falls into one of them. We measure
-the slope in two ways: with the same noise before and after the change, and with new
-noise.
+In chapter 10's model, we raise $Q$'s third logit a little from zero, and measure the
+derivative of $\log P(x \mid z)$, as a gradient check does. To draw $z$, we cut the line
+from 0 to 1 into parts as long as the probabilities, and see where a uniform `noise`
+falls. After the change we use either the same noise or new noise.
 """
 
-# %% slide="The slope of one drawn intent is zero, or huge"
+# %%
 log_likelihood = np.log([0.02, 0.10, 0.30])  # log P(x | z) for the three intents
 
 
@@ -71,84 +66,78 @@ noise, new_noise = rng.random((2, 200))  # 200 trials
 before = log_likelihood[draw_intent(0, noise)]
 same = (log_likelihood[draw_intent(step, noise)] - before) / step
 new = (log_likelihood[draw_intent(step, new_noise)] - before) / step
+
+# %% slide="The derivative of one drawn intent is zero, or huge" tags=["hide-input"]
 true = (log_likelihood[2] - log_likelihood.mean()) / 3  # each probability is 1/3
 
 assert 0.4 < true < 0.5 and (same == 0).mean() > 0.98 and new.std() > 10_000
 rows = [[i + 1, true, same[i], new[i]] for i in range(5)]
-show_table(["trial", "true slope", "same noise", "new noise"], rows, digits=2)
+show_table(["trial", "true derivative", "same noise", "new noise"], rows, digits=2)
 
 # %% [markdown]
 r"""
-The true slope is about 0.4, and neither column comes near it. With new noise, we
-compare two unrelated draws. If they differ, we divide a large difference by a tiny
-step. With the same noise, the small change almost never moves us into another part of
-the line. We get the same $z$, and a slope of zero.
+The true derivative, from the sum over every $z$, is about 0.4. Neither column is near
+it. With new noise, we divide the difference of two unrelated draws by a tiny step. With
+the same noise, we almost always get the same $z$, and a derivative of zero. A choice
+among three things cannot change *a little*.
 
-The second way is the one to repair. It is right to hold the noise fixed, as we did for
-dropout in chapter 3. The trouble is that a choice among three things cannot change *a
-little*. So let $z$ be a real number, which can.
+A discrete $z$ can still be trained from draws. **REINFORCE** weights the gradient of
+$\log Q(z)$ by the draw's loss. It is unbiased but noisy, as
+[chapter 18](18_reinforce.ipynb) measures. **Gumbel-softmax** (ガンベルソフトマックス) replaces the
+choice with a smooth blend, at the cost of some bias. VHRED takes a third way: let $z$
+be a real number, which can change a little.
 
 ## From sums to densities
 
-A real number has infinitely many values, and each exact value has probability zero. So
-we describe it by a **density** (確率密度). If $P(z)$ is the density, then the probability
-of a narrow interval around $z$ is $P(z)$ times the interval's width. Probability is
-*area* under the curve. A density may be larger than 1, but the whole area must be 1. We
-keep the letters $P$ and $Q$, and each sum becomes an integral:
+We describe a real number by a **density** (確率密度). The probability of a narrow interval
+around $z$ is the density $P(z)$ times the interval's width, $\mathrm{d}z$. A density
+may be larger than 1, but the whole *area* under it is 1. Each sum becomes an integral:
 
 $$
-P(x) = \int P(z) \, P(x \mid z) \, \mathrm{d}z, \qquad
-\mathbb{E}_Q[f(z)] = \int Q(z) \, f(z) \, \mathrm{d}z
+\begin{aligned}
+P(x) &= \int P(z) \, P(x \mid z) \, \mathrm{d}z \\
+\mathbb{E}_Q[f(z)] &= \int Q(z) \, f(z) \, \mathrm{d}z
+\end{aligned}
 $$
 
-The upright $\mathrm{d}z$ is the narrow width. It is not our gradient $dz$. An integral
-is linear, like a sum, so every step in chapter 10's derivation of the bound is still
-true.
-
-The density that we will use is the **Gaussian** (ガウス分布), or normal distribution. It has
-a **mean** $m$, which is its centre, and a **variance** (分散) $v$. The square root
-$\sqrt{v}$ is the standard deviation, which is its width.
+The upright $\mathrm{d}z$ is not our gradient $dz$. An integral is linear, like a sum,
+so every step of chapter 10 still holds.
 """
 
 # %% [markdown] slide="A Gaussian is a mean and a variance"
 r"""
+We will use the **Gaussian** (ガウス分布), or normal distribution, $\mathcal{N}(m, v)$. It
+has a **mean** $m$ and a **variance** (分散) $v$. Its width is the standard deviation,
+$\sqrt{v}$.
+
 $$
 \begin{aligned}
 \mathcal{N}(z; m, v) &= \frac{1}{\sqrt{2 \pi v}} \exp\left(-\frac{(z - m)^2}{2v}\right) \\
 \log \mathcal{N}(z; m, v) &= -\frac{1}{2} \left(\log (2 \pi v) + \frac{(z - m)^2}{v}\right) \\
-m &= \mathbb{E}[z] && \text{the mean} \\
-v &= \mathbb{E}[(z - m)^2] && \text{the variance}
+m &= \mathbb{E}[z] \\
+v &= \mathbb{E}[(z - m)^2]
 \end{aligned}
 $$
-
-The first line is the density at $z$, and the second is its logarithm. The last two say
-what the mean and the variance are. $\mathbb{E}$ averages over draws from this Gaussian.
-We write $\mathcal{N}(m, v)$ for the distribution as a whole. $\mathcal{N}(0, 1)$ is the
-**standard normal** distribution.
 """
 
 # %% [markdown]
 r"""
-Our $z$ will be a row of $Z$ numbers. We give each its own mean and variance, and draw
-them independently. This is a **diagonal Gaussian**. Its density is the product of $Z$
-densities, so its log-density is their sum. When every mean is 0 and every variance is
-1, we write $\mathcal{N}(0, I)$, where $I$ is the identity matrix. That will be the
-VAE's prior.
-
-The library's `Gaussian` is just a named pair of arrays, `mean` and `variance`. We can
-check the formulas by adding up thin strips of area.
+Our $z$ is a row of $Z$ independent numbers, each with its own mean and variance. This
+is a **diagonal Gaussian**, and its log-density is a sum of $Z$ terms. The VAE's prior
+is the **standard normal**, $\mathcal{N}(0, I)$: every mean is 0 and every variance
+is 1. In code, a `Gaussian` is a named pair of arrays, `mean` and `variance`.
 """
 
+
 # %%
-from minivhred.layers import Gaussian
-
-
 def log_density(z, gaussian):  # (..., Z) -> (...)
     m, v = gaussian
     return -0.5 * (np.log(2 * np.pi * v) + (z - m) ** 2 / v).sum(axis=-1)
 
 
 example = Gaussian(np.array([1.0]), np.array([0.25]))
+
+# %% tags=["hide-cell"]
 grid, width = np.linspace(-6, 6, 1201, retstep=True)
 areas = np.exp(log_density(grid[:, None], example)) * width
 assert np.isclose(areas.sum(), 1)
@@ -160,10 +149,8 @@ assert np.allclose(areas, np.exp(example.log_density(grid[:, None])) * width)
 r"""
 ## The reparameterization trick
 
-A computer draws from $Q = \mathcal{N}(m, v)$ in two steps.
-
-1. Draw a number $\varepsilon$ from the standard normal, $\mathcal{N}(0, 1)$.
-2. Multiply it by the standard deviation, and add the mean.
+To draw from $Q = \mathcal{N}(m, v)$, draw $\varepsilon$ from $\mathcal{N}(0, 1)$. Then
+stretch it and shift it:
 
 $$
 z = m + \sqrt{v} \, \varepsilon
@@ -175,24 +162,26 @@ $z = 1 - 0.5 \times 0.6 = 0.7$.
 
 # %% [markdown]
 r"""
-To see that this $z$ has the right density, take a narrow interval of $\varepsilon$. It
-becomes an interval of $z$ with the same probability, but its width is multiplied by
-$\sqrt{v}$. Probability is density times width, so the density is divided by $\sqrt{v}$:
+This $z$ has the right density. A narrow interval of $\varepsilon$ becomes an interval
+of $z$ with the same probability, but $\sqrt{v}$ times as wide. So the density is
+divided by $\sqrt{v}$:
 
 $$
 \begin{aligned}
 Q(z) &= \frac{1}{\sqrt{v}} \cdot \frac{1}{\sqrt{2\pi}} \exp\left(-\frac{\varepsilon^2}{2}\right)
-&& \text{the density of } \varepsilon \text{, divided by } \sqrt{v} \\
+&& \varepsilon \text{'s density, over } \sqrt{v} \\
 &= \frac{1}{\sqrt{2\pi v}} \exp\left(-\frac{(z - m)^2}{2v}\right)
 && \varepsilon = (z - m) / \sqrt{v}
 \end{aligned}
 $$
 
-Now hold the noise fixed, and change the parameter. The discrete $z$ stays flat and then
-jumps. The Gaussian $z$ moves smoothly.
+Now hold the noise fixed, and change the parameter. The discrete $z$ jumps. The Gaussian
+$z$ moves smoothly.
 """
 
-# %% slide="With its noise held fixed, a Gaussian draw has a slope"
+# %% slide="With its noise held fixed, a Gaussian draw has a derivative" tags=["hide-input"]
+from minivhred.plots import BLUE, GREEN, GREY, ORANGE, new_figure
+
 figure = new_figure(2, size=(4.1, 3.1))
 left, right = figure.axes
 values = np.linspace(-3, 3, 300)
@@ -201,7 +190,7 @@ for (colour, dash), fixed, eps in zip(styles, [0.2, 0.45, 0.7], [-1.5, 0.0, 1.5]
     left.plot(values, [draw_intent(s, fixed) for s in values], dash, c=colour)
     right.plot(values, values + 0.5 * eps, dash, c=colour, label=f"ε = {eps}")
 left.set(title="Discrete, for three fixed noises", xlabel="the third logit")
-left.set_yticks([0, 1, 2], ["bland", "ask", "share"])
+left.set_yticks([0, 1, 2], ["generic", "ask", "share"])
 right.set(title="Gaussian, with $v = 0.25$", xlabel="the mean, $m$", ylabel="$z$")
 right.legend()
 show(
@@ -210,50 +199,47 @@ show(
     "straight line as the mean changes.",
 )
 
-# %% [markdown]
+# %% [markdown] slide="Average the derivatives, and you get the true gradient"
 r"""
-This slope is the one we need. Let $f(z)$ be anything that we compute from $z$, such as
-the decoder's loss. In $\mathbb{E}_Q[f(z)]$, the parameters $m$ and $v$ are in the
+Let $f(z)$ be the decoder's loss. In $\mathbb{E}_Q[f(z)]$, $m$ and $v$ are in the
 *distribution*, where the chain rule cannot reach them. We move them into the
 *function*. $\mathbb{E}_\varepsilon$ is an expectation over the standard normal
-$\varepsilon$, and $f'$ is the derivative of $f$.
-"""
+$\varepsilon$.
 
-# %% [markdown] slide="Average the slopes, and you get the true gradient"
-r"""
 $$
 \begin{aligned}
-\frac{\partial}{\partial m} \mathbb{E}_Q[f(z)]
+& \frac{\partial}{\partial m} \mathbb{E}_Q[f(z)] \\
 &= \frac{\partial}{\partial m} \mathbb{E}_\varepsilon[f(m + \sqrt{v} \, \varepsilon)]
 && \text{the same } z \text{, made from } \varepsilon \\
 &= \mathbb{E}_\varepsilon\left[\frac{\partial}{\partial m} f(m + \sqrt{v} \, \varepsilon)\right]
 && \varepsilon \text{'s density has no } m \\
 &= \mathbb{E}_\varepsilon[f'(z) \cdot 1] && \text{chain rule} \\
-\frac{\partial}{\partial v} \mathbb{E}_Q[f(z)]
+& \frac{\partial}{\partial v} \mathbb{E}_Q[f(z)] \\
 &= \mathbb{E}_\varepsilon\left[f'(z) \cdot \frac{\varepsilon}{2\sqrt{v}}\right]
-&& \text{likewise, with } (\sqrt{v})' = \tfrac{1}{2\sqrt{v}}
+&& \text{likewise; } (\sqrt{v})' = \tfrac{1}{2\sqrt{v}}
 \end{aligned}
 $$
 
-The second line is the important one. An expectation is a weighted sum. Its weights are
-now the density of $\varepsilon$, which contains no parameter, so we may differentiate
-term by term. Each term must change with no jumps as the parameter moves. The drawn
-intent did jump, which is why the same idea failed there.
+The second step is the important one. An expectation is a weighted sum, and its weights
+now contain no parameter. So we may differentiate term by term, if no term jumps. The
+drawn intent did jump.
 """
 
 # %% [markdown]
 r"""
 Both results are expectations, so one draw of $\varepsilon$ estimates them without bias.
-This is the **reparameterization trick** (再パラメータ化トリック). In our notation $f'(z)$ is the
-incoming gradient $dz$. Each entry of $z$ depends on one mean and one variance only, so
-the whole arrays follow the same rule, entry by entry:
+This is the **reparameterization trick** (再パラメータ化トリック). The derivative $f'(z)$ is the
+incoming gradient $dz$, so entry by entry:
 
 $$
-dm = dz, \qquad dv = dz \odot \frac{\varepsilon}{2\sqrt{v}}
+\begin{aligned}
+dm &= dz \\
+dv &= dz \odot \frac{\varepsilon}{2\sqrt{v}}
+\end{aligned}
 $$
 """
 
-# %% slide="Make the noise an input, and the gradient passes"
+# %% slide="Make the noise an input, and the gradient passes" tags=["hide-input"]
 show(diagrams.reparameterization())
 
 
@@ -269,10 +255,8 @@ class Reparameterize(Layer):
 
 # %% [markdown]
 r"""
-The layer draws nothing itself, so the gradient check works on it. We will test five
-layers in this chapter, so here is a helper. It compares our layer with the library's,
-and then checks the gradient. An input that needs no gradient, such as `eps`, is passed
-by name.
+The layer draws nothing itself, so the gradient check works. This helper also compares a
+layer with the library's. An input that needs no gradient is passed by name.
 """
 
 
@@ -296,11 +280,11 @@ check(Reparameterize(), layers.Reparameterize(), q, eps=rng.normal(size=(3, 2)))
 
 # %% [markdown]
 r"""
-That tests one fixed $\varepsilon$. We also claimed that the *average* is the true
-gradient. Take $f(z) = z^2 = m^2 + 2m\sqrt{v} \, \varepsilon + v \varepsilon^2$. The
-expectation of $\varepsilon$ is 0, and that of $\varepsilon^2$ is 1. So the expectation
-of $f$ is $m^2 + v$, and the true gradients are $2m$ and $1$. For our example, with
-$m = 1$, they are 2 and 1. The incoming gradient is $dz = 2z$.
+Is the *average* the true gradient? Take
+$f(z) = z^2 = m^2 + 2m\sqrt{v} \, \varepsilon + v \varepsilon^2$. The expectation of
+$\varepsilon$ is 0, and that of $\varepsilon^2$ is 1. So the expectation of $f$ is
+$m^2 + v$, and the true gradients are $2m$ and $1$. Our `example` has $m = 1$, and the
+incoming gradient is $dz = 2z$.
 """
 
 # %%
@@ -313,24 +297,19 @@ print(f"dv of five draws: {dv[:5, 0]}    average {dv.mean():.2f}")
 
 # %% [markdown]
 r"""
-Single draws are noisy, as minibatches are, and their average is right. That is all that
-Adam needs.
+Single draws are noisy, as minibatches are, and their average is right.
 
 ## A network that outputs a Gaussian
 
-Chapter 10 had a second problem: it searched for each example's $Q$ separately. Instead,
-let one network read $x$ and output the mean and the variance of its $Q$. We now write
-$Q(z \mid x)$. The network learns from all the examples, and gives a $Q$ for a new one
-in a single forward pass. This is called **amortized inference** (償却推論), because the
-examples share the cost of the search.
+Chapter 10 searched for each example's $Q$ separately. Instead, let one network read $x$
+and output the mean and the variance of $Q(z \mid x)$. This is **amortized inference**
+(償却推論): the examples share the cost of the search. From here on we call $Q$ simply "the
+posterior", as the papers do, and $P(z \mid x)$ "the true posterior".
 
-From here on we follow the papers and the code, and call $Q$ simply "the posterior".
-When we mean $P(z \mid x)$, we will say "the true posterior".
-
-A mean can be any number, so a linear layer will do. A variance must be positive. For
-that we use **softplus** (ソフトプラス), $\mathrm{softplus}(a) = \log(1 + e^a)$. It is near 0
-when $a$ is very negative, and near $a$ when $a$ is large. Here is the network, with its
-shapes for $N$ examples and a hidden width $H$.
+A mean can be any number, so a linear layer will do. A variance must be positive, so we
+use **softplus** (ソフトプラス), $\mathrm{softplus}(a) = \log(1 + e^a)$. It is near 0 when $a$
+is very negative, and near $a$ when $a$ is large. The shapes are for $N$ examples and a
+hidden width $H$.
 
 $$
 \begin{aligned}
@@ -341,19 +320,17 @@ v &= 0.1 \, \mathrm{softplus}(a) && (N, Z)
 \end{aligned}
 $$
 
-This is the form in the VHRED paper. We call it a **Gaussian head**, because it usually
-sits on top of another network. Note that $v$ is a variance, and not a standard
-deviation. The factor 0.1 makes it start near $0.1 \log 2 = 0.07$. So at first $z$ has
-little noise, and the decoder can learn to read it.
+This is the VHRED paper's form. We call it a **Gaussian head**. The factor 0.1 makes $v$
+start near $0.07$. So at first $z$ has little noise, and the decoder can learn to read
+it.
 """
 
-# %% slide="One network gives every example its own Q"
+# %% slide="One network gives every example its own Q" tags=["hide-input"]
 show(diagrams.gaussian_head())
 
 # %% [markdown]
 r"""
-The only new derivative is that of softplus, and it turns out to be the sigmoid
-$\sigma$.
+The only new derivative is that of softplus, which is the sigmoid $\sigma$.
 
 $$
 \begin{aligned}
@@ -375,19 +352,19 @@ class GaussianHead(Layer):
     def __init__(self, D, H, Z, rng):
         self.body = Chain(Linear(D, H, rng), Tanh(), Linear(H, H, rng), Tanh())
         self.mean = Linear(H, Z, rng)  # gives m
-        self.spread = Linear(H, Z, rng)  # gives a
+        self.variance = Linear(H, Z, rng)  # gives a
 
     def forward(self, x):
         cache = Cache()
         g, cache.body = self.body.forward(x)
         m, cache.mean = self.mean.forward(g)
-        cache.a, cache.spread = self.spread.forward(g)
+        cache.a, cache.variance = self.variance.forward(g)
         return Gaussian(m, 0.1 * softplus(cache.a)), cache
 
     def backward(self, dq, cache):
         da = 0.1 * dq.variance * sigmoid(cache.a)
         dg = self.mean.backward(dq.mean, cache.mean)
-        dg = dg + self.spread.backward(da, cache.spread)
+        dg = dg + self.variance.backward(da, cache.variance)
         return self.body.backward(dg, cache.body)
 
 
@@ -400,31 +377,30 @@ check(mine, theirs, rng.normal(size=(3, 5)))
 r"""
 ## The KL of two Gaussians
 
-The bound's second term needs no draws at all. For two Gaussians we can do the integral
-exactly. Let $Q$ have the mean $m_q$ and the variance $v_q$, and let the prior $P$ have
-$m_p$ and $v_p$. The VAE's prior has $m_p = 0$ and $v_p = 1$, but VHRED's will be
-learned, so we derive the general case. Start with one dimension.
-
-We will need the average squared distance from $z$ to the *prior's* mean, when $z$ comes
-from $Q$. Write $\Delta = m_q - m_p$, so that $z - m_p = (z - m_q) + \Delta$.
+The loss's second term needs no draws. Let $Q$ have the mean $m_q$ and the variance
+$v_q$, and let the prior have $m_p$ and $v_p$. VHRED's prior will be learned, so we
+derive the general case. Start with one dimension, and write $\Delta = m_q - m_p$, so
+that $z - m_p = (z - m_q) + \Delta$.
 
 $$
 \begin{aligned}
-\mathbb{E}_Q[(z - m_p)^2]
+& \mathbb{E}_Q[(z - m_p)^2] \\
 &= \mathbb{E}_Q[(z - m_q)^2 + 2 \Delta (z - m_q) + \Delta^2] && \text{expand} \\
 &= \mathbb{E}_Q[(z - m_q)^2] + 2 \Delta (\mathbb{E}_Q[z] - m_q) + \Delta^2 && \text{linearity} \\
 &= v_q + 0 + \Delta^2 && \text{variance, mean}
 \end{aligned}
 $$
 
-Next, subtract the two log-densities. The $2\pi$ cancels, because
-$\log(2\pi v_p) - \log(2\pi v_q) = \log(v_p / v_q)$.
+Next, subtract the two log-densities. The $2\pi$ cancels.
 
 $$
-\log Q(z) - \log P(z) = \frac{1}{2} \left(\log \frac{v_p}{v_q} + \frac{(z - m_p)^2}{v_p} - \frac{(z - m_q)^2}{v_q}\right)
+\begin{aligned}
+& \log Q(z) - \log P(z) \\
+&= \frac{1}{2} \left(\log \frac{v_p}{v_q} + \frac{(z - m_p)^2}{v_p} - \frac{(z - m_q)^2}{v_q}\right)
+\end{aligned}
 $$
 
-The KL is the expectation of this under $Q$. Only the two squares depend on $z$.
+The KL is the expectation of this. Only the two squares depend on $z$.
 """
 
 # %% [markdown] slide="The KL of two Gaussians has an exact formula"
@@ -432,43 +408,29 @@ r"""
 $$
 \begin{aligned}
 \mathrm{KL} &= \mathbb{E}_Q[\log Q(z) - \log P(z)] && \text{definition} \\
-&= \frac{1}{2} \left(\log \frac{v_p}{v_q} + \frac{\mathbb{E}_Q[(z - m_p)^2]}{v_p} - \frac{\mathbb{E}_Q[(z - m_q)^2]}{v_q}\right) && \text{linearity} \\
+&= \frac{1}{2} \Big(\log \frac{v_p}{v_q} + \frac{\mathbb{E}_Q[(z - m_p)^2]}{v_p} \\
+&\qquad - \frac{\mathbb{E}_Q[(z - m_q)^2]}{v_q}\Big) && \text{linearity} \\
 &= \frac{1}{2} \left(\log \frac{v_p}{v_q} + \frac{v_q + \Delta^2}{v_p} - \frac{v_q}{v_q}\right)
 && \text{the two averages} \\
-&= \frac{1}{2} \left(\log \frac{v_p}{v_q} + \frac{v_q + (m_q - m_p)^2}{v_p} - 1\right)
-&& \Delta = m_q - m_p
+&= \frac{1}{2} \left(\log \frac{v_p}{v_q} + \frac{v_q + \Delta^2}{v_p} - 1\right)
 \end{aligned}
 $$
 
-Try our example, $Q = \mathcal{N}(1, 0.25)$, against the standard normal. The KL is
-$\frac{1}{2}(\log 4 + 1.25 - 1) = 0.818$ nats. If $Q = P$, it is
-$\frac{1}{2}(0 + 1 - 1) = 0$, as it must be.
-"""
-
-# %% [markdown]
-r"""
-With $Z$ dimensions, both log-densities are sums. By linearity the KL is a sum too, of
-this formula for each dimension. Our layer returns the terms separately, so that later
-we can see which dimensions are in use.
-
-### Its four gradients
-
-Write the logarithm as a difference, so that each variable is easy to find:
-
-$$
-\mathrm{KL} = \frac{1}{2} \left(\log v_p - \log v_q + \frac{v_q}{v_p} + \frac{\Delta^2}{v_p} - 1\right)
-$$
-
-The means appear only in $\Delta^2$. The variance $v_q$ appears in two terms, and $v_p$
-in three.
+For our example, $\mathcal{N}(1, 0.25)$, against the standard normal, this is
+$\frac{1}{2}(\log 4 + 1.25 - 1) = 0.818$ nats. With $Z$ dimensions, the log-densities
+are sums, so the KL is a sum too. Our layer returns its $Z$ terms separately.
 """
 
 # %% [markdown] slide="Four gradients pull Q and the prior toward each other"
 r"""
+### Its four gradients
+
+Write $\log(v_p / v_q)$ as $\log v_p - \log v_q$. The means appear only in $\Delta^2$.
+
 $$
 \begin{aligned}
 \frac{\partial \mathrm{KL}}{\partial m_q} &= \frac{1}{2} \cdot \frac{2\Delta}{v_p} = \frac{\Delta}{v_p}
-&& \Delta = m_q - m_p \text{, so } \partial \Delta / \partial m_q = 1 \\
+&& \partial \Delta / \partial m_q = 1 \\
 \frac{\partial \mathrm{KL}}{\partial m_p} &= -\frac{\Delta}{v_p} && \partial \Delta / \partial m_p = -1 \\
 \frac{\partial \mathrm{KL}}{\partial v_q} &= \frac{1}{2} \left(\frac{1}{v_p} - \frac{1}{v_q}\right)
 && (\log v)' = 1/v \\
@@ -477,16 +439,9 @@ $$
 \end{aligned}
 $$
 
-Training moves against each gradient, so read them as forces. The first two pull the
-means together. The third pulls $v_q$ toward $v_p$, and its size grows without limit as
-$v_q$ nears zero. The fourth is zero when $v_p = v_q + \Delta^2$: a prior that can learn
-becomes wide enough to cover both $Q$'s spread and its distance.
-"""
-
-# %% [markdown]
-r"""
-In the backward pass, each one is multiplied entry by entry by the incoming gradient
-`dkl`.
+Read them as forces. The first two pull the means together. The third pulls $v_q$ toward
+$v_p$. The fourth is zero when $v_p = v_q + \Delta^2$: a learned prior widens to cover
+both $Q$'s width and its distance.
 """
 
 
@@ -509,12 +464,11 @@ check(GaussianKL(), layers.GaussianKL(), q, p)
 
 # %% [markdown]
 r"""
-A gradient check shows that the backward matches the forward. It cannot show that the
-forward is the KL. For that we go back to the definition: draw many $z$ from $Q$, and
-average $\log Q(z) - \log P(z)$.
+A gradient check cannot show that the forward is the KL. So we also draw many $z$ from
+$Q$, and average $\log Q(z) - \log P(z)$.
 """
 
-# %%
+# %% tags=["hide-input"]
 z, _ = Reparameterize().forward(q, rng.standard_normal((200_000, 3, 2)))
 log_ratio = log_density(z, q) - log_density(z, p)  # (draws, 3)
 formula = GaussianKL().forward(q, p)[0].sum(axis=1)
@@ -525,12 +479,11 @@ show_table(["formula", "Monte Carlo"], zip(formula, log_ratio.mean(axis=0)))
 
 # %% [markdown]
 r"""
-The next figure shows what the KL charges for. The second $Q$ pays for its position, and
-the third pays for being narrow. The fourth pays for both. Only the first is free, and
-it tells the decoder nothing about $x$.
+Below, $Q$ pays for moving away and for being narrow. Only the first is free, and it
+tells the decoder nothing about $x$.
 """
 
-# %% slide="Q pays for moving away, and for being narrow"
+# %% slide="Q pays for moving away, and for being narrow" tags=["hide-input"]
 standard = Gaussian(np.zeros(1), np.ones(1))
 figure = new_figure(4, size=(2.1, 2.6))
 prices = []
@@ -555,43 +508,43 @@ show(
 r"""
 ## The decoder is a likelihood
 
-One part is left: $P(x \mid z)$. Here is our data. The digits are made from fonts and
-bent at random, so nothing is downloaded. Each image is a row of
-$D = 28 \times 28 = 784$ pixels, which we round to 0 for paper or 1 for ink.
+One part is left: $P(x \mid z)$. Our digits are made from fonts, bent at random. Each is
+a row of $D = 784$ pixels, rounded to 0 for paper or 1 for ink.
 """
 
 # %%
 from minivhred.course.digits import draw_digits
-from minivhred.course.figures import plot_images, plot_latent_map
 
 images, labels = draw_digits(5000, seed=SEED)
 images = images.round()
 train, valid = np.split(images.reshape(-1, 784), [4000])
+
+# %% tags=["hide-input"]
+from minivhred.course.figures import plot_images, plot_latent_map
+
 show(plot_images(images[:30], columns=15), "Thirty digits in various fonts and slants.")
 
 # %% [markdown]
 r"""
-The **decoder** is a network that turns $z$ into a row $y$ of $D$ numbers. It is
-tempting to call $y$ a copy of the image, and to invent some distance between the two.
-But the bound asks for $\log P(x \mid z)$. So $y$ must describe a *distribution* over
-images. We choose the kind of distribution, and the loss follows from it. Given $z$, we
-treat the pixels as independent, so the nll is a sum over the pixels $j$.
+The **decoder** turns $z$ into a row $y$ of $D$ numbers. The ELBO asks for
+$\log P(x \mid z)$, so $y$ must describe a *distribution* over images. We choose its
+kind, and the loss follows. Given $z$, the pixels are independent, so their nlls add.
 
 ### Bernoulli, for zeros and ones
 
-Let pixel $j$ be a coin that shows 1 with probability $\sigma(y_j)$. This is a
-**Bernoulli distribution** (ベルヌーイ分布). For one pixel, leaving out the $j$, we first need
-two logarithms.
+Let a pixel be a coin that shows 1 with probability $\sigma(y)$. This is a **Bernoulli
+distribution** (ベルヌーイ分布).
 
 $$
 \begin{aligned}
-\log \sigma(y) &= \log \frac{e^y}{1 + e^y} = y - \mathrm{softplus}(y) && \text{for ink} \\
-\log (1 - \sigma(y)) &= \log \frac{1}{1 + e^y} = -\mathrm{softplus}(y) && \text{for paper}
+\log \sigma(y) &= \log \frac{e^y}{1 + e^y} && \text{for ink} \\
+&= y - \mathrm{softplus}(y) \\
+\log (1 - \sigma(y)) &= \log \frac{1}{1 + e^y} && \text{for paper} \\
+&= -\mathrm{softplus}(y)
 \end{aligned}
 $$
 
-The true pixel $x$ is 0 or 1, so multiplying by $x$ or by $1 - x$ keeps just one of
-them.
+Multiplying by the true pixel $x$, or by $1 - x$, keeps just one of them.
 """
 
 # %% [markdown] slide="A pixel x is a coin with the logit y. The loss follows"
@@ -599,15 +552,15 @@ r"""
 $$
 \begin{aligned}
 \mathrm{nll} &= -x \log \sigma(y) - (1 - x) \log (1 - \sigma(y)) && x \text{ is 0 or 1} \\
-&= -x y + x \, \mathrm{softplus}(y) + (1 - x) \, \mathrm{softplus}(y) && \text{substitute} \\
+&= -x y + x \, \mathrm{softplus}(y) \\
+&\qquad + (1 - x) \, \mathrm{softplus}(y) && \text{substitute} \\
 &= \mathrm{softplus}(y) - x y && \text{collect} \\
 \frac{\partial \, \mathrm{nll}}{\partial y} &= \sigma(y) - x && \mathrm{softplus}' = \sigma
 \end{aligned}
 $$
 
-The gradient is the prediction minus the truth, just as it was for softmax with
-cross-entropy. With $y = 2$, the decoder gives ink a probability of 0.88. Ink then costs
-0.13 nats, and paper costs 2.13.
+The gradient is the prediction minus the truth, as it was for softmax. With $y = 2$, the
+decoder gives ink a probability of 0.88. Ink then costs 0.13 nats, and paper 2.13.
 """
 
 
@@ -620,18 +573,20 @@ class BernoulliNLL(Layer):
         return dnll[:, None] * (sigmoid(cache.y) - cache.x)
 
 
-costs, _ = BernoulliNLL().forward(np.array([[2.0], [2.0]]), np.array([[1], [0]]))
-assert np.allclose(np.exp(-costs), [0.881, 0.119], atol=1e-3)  # they add up to 1
 y, x = rng.normal(size=(3, 5)), rng.random((3, 5)).round()
 check(BernoulliNLL(), layers.BernoulliNLL(), y, x=x)
+
+# %% tags=["hide-cell"]
+costs, _ = BernoulliNLL().forward(np.array([[2.0], [2.0]]), np.array([[1], [0]]))
+assert np.allclose(np.exp(-costs), [0.881, 0.119], atol=1e-3)  # they add up to 1
 
 # %% [markdown]
 r"""
 ### Gaussian, for real numbers
 
-If the data are real numbers, such as shades of grey, let each be a Gaussian with the
-mean $y$. All the pixels share one variance $v_x$. We learn its logarithm $\gamma$, so
-that $v_x = e^\gamma$ is always positive. For one pixel:
+For shades of grey, let each pixel be a Gaussian with the mean $y$. All share one
+variance, $v_x$. We learn its logarithm, $\gamma$, so that $v_x$ stays positive. For one
+pixel:
 
 $$
 \begin{aligned}
@@ -643,11 +598,9 @@ $$
 \end{aligned}
 $$
 
-Every pixel of every row uses $\gamma$, so its gradient is the sum over all of them.
-
-This is why some programs use a squared error as the reconstruction loss. It is this
-log-likelihood with $v_x$ fixed and the constants left out. The choice of $v_x$ is still
-there, hidden, and it sets the balance against the KL.
+Every pixel uses $\gamma$, so its gradient is the sum over all of them. A squared error
+is this nll with $v_x$ fixed and the constants left out. That hidden choice of $v_x$
+sets the balance against the KL.
 """
 
 
@@ -672,26 +625,24 @@ check(GaussianNLL(), layers.GaussianNLL(), y, x=rng.normal(size=(3, 5)))
 r"""
 ## The whole VAE
 
-The Gaussian head is the VAE's encoder: it turns $x$ into a distribution. The decoder
-tries to give that same $x$ a high probability. A network that must reproduce its own
-input is called an autoencoder, and this one is trained by the variational bound. That
-explains the name. The loss for one image is minus the bound, with one draw of $z$:
+The head encodes $x$, and the decoder tries to give that same $x$ a high probability,
+which makes this an autoencoder. Its loss is the negative ELBO, with one draw of $z$:
 
 $$
-L = \underbrace{-\log P(x \mid z)}_{\mathrm{nll}} + \mathrm{KL}[Q(z \mid x) \parallel \mathcal{N}(0, I)],
-\qquad z = m_q + \sqrt{v_q} \odot \varepsilon
+\begin{aligned}
+z &= m_q + \sqrt{v_q} \odot \varepsilon \\
+L &= \underbrace{-\log P(x \mid z)}_{\mathrm{nll}} + \mathrm{KL}[Q(z \mid x) \parallel \mathcal{N}(0, I)]
+\end{aligned}
 $$
 
-This nll is for one given $z$, so it is minus the reconstruction. It is not the model's
-score, $-\log P(x)$.
+This nll estimates the reconstruction loss. It is not the model's score, $-\log P(x)$.
 
-Follow the dashed arrows in the diagram. The pair $q = (m_q, v_q)$ is used twice, by the
-draw and by the KL, so two gradients come back to it and we add them. The prior is
-fixed, so we throw its gradient away. To generate, we need no head: we draw $z$ from the
+The pair $q = (m_q, v_q)$ is used by the draw and by the KL, so its two gradients add.
+The prior is fixed, so we throw its gradient away. To generate, we draw $z$ from the
 prior and decode it.
 """
 
-# %% slide="Training draws z from Q, and generation from the prior"
+# %% slide="Training draws z from Q, and generation from the prior" tags=["hide-input"]
 show(diagrams.whole_vae())
 
 # %%
@@ -725,13 +676,14 @@ class VAE(Layer):
         self.posterior.backward(dq, cache.posterior)
 
 
-# %% [markdown]
-r"""
-We test a tiny one. We copy its weights into the library's `ImageVAE`, and compare both
-terms and every gradient. Then we run the gradient check.
-"""
-
 # %%
+mine, eps = VAE(5, 4, 2, rng), rng.normal(size=(3, 2))
+report = check_gradients(mine, x=x, eps=eps)
+assert report.passed
+report
+
+# %% tags=["hide-cell"]
+# With the same weights, the library's ImageVAE has the same terms and gradients.
 from minivhred.course.image_vae import ImageVAE
 
 
@@ -741,40 +693,32 @@ def copied(source, target):
     return target
 
 
-mine, eps = VAE(5, 4, 2, rng), rng.normal(size=(3, 2))
 results = []
 for model in mine, copied(mine, ImageVAE((5,), latent=2, hidden=4)):
+    model.zero_grad()
     terms, cache = model.forward(x, eps)
     model.backward(terms, cache)  # any gradient of the right shape will do
     grads = [parameter.grad for parameter in model.parameters().values()]
     results.append([terms.nll, terms.kl, *grads])
 assert all(np.allclose(a, b, atol=1e-6) for a, b in zip(*results, strict=True))
 
-report = check_gradients(mine, x=x, eps=eps)
-assert report.passed
-report
-
 # %% [markdown]
 r"""
 ## A map of digits
 
-We give $z$ only two dimensions, so that we can plot it. The training loop is chapter
-3's, with a learning rate that falls to zero. What is new is that each step draws `eps`.
-`Objective` adds the two terms, and multiplies the KL by `kl_weight`. A weight of 1
-gives the bound.
+We give $z$ two dimensions, so that we can plot it. The loop is chapter 3's, except that
+each step draws `eps`. `Objective` adds the two terms, and multiplies the KL by
+`kl_weight`. A weight of 1 gives the negative ELBO.
 """
 
 # %% [markdown] slide="Predict: where will the digits lie?"
 r"""
-**Predict first.** The VAE never sees a label, and must describe 784 pixels with two
-noisy numbers. Will the images of one digit lie together in the plane? Roughly how far
-from the origin will they lie?
+**Predict first.** The VAE never sees a label. Will the images of one digit lie together
+in the plane? How far from the origin?
 """
 
+
 # %%
-from minivhred.training import Adam
-
-
 def train_vae(steps, kl_weight=1.0, N=64):
     rng = np.random.default_rng(SEED)
     vae, objective = VAE(784, 128, 2, rng), Objective(kl_weight)
@@ -792,7 +736,7 @@ def train_vae(steps, kl_weight=1.0, N=64):
 
 vae = train_vae(2500)
 
-# %% slide="With no labels, the VAE sorts the digits"
+# %% slide="With no labels, the VAE sorts the digits" tags=["hide-input"]
 library_vae = copied(vae, ImageVAE(hidden=128))  # it has the plotting methods
 figure = plot_latent_map(library_vae, images[4000:], labels[4000:], side=10)
 figure.set_size_inches(7.6, 3.9)
@@ -802,42 +746,34 @@ show(
     "means of 1,000 validation images form a region for each digit, around the origin.",
 )
 
-# %% [markdown]
-r"""
-On the right, each point is the mean $m_q$ of one validation image. The labels were used
-only to colour the points. On the left, we cut the plane into a grid of cells that are
-equally probable under the prior. Such cuts are called quantiles. For a $z$ in each
-cell, we show the decoder's probability of ink.
-
-The digits have sorted themselves. The decoder is a smooth function, and in training it
-receives only a noisy point *near* $m_q$. So it does best when nearby points mean
-similar images. Inside one digit's region, look for changes of slant or thickness.
-Between regions you will find blends of two digits. Your map may be turned or arranged
-in another way, since nothing gives the axes a meaning.
-
-Let us measure it. How often is an image's nearest neighbour in the plane the same
-digit? With random positions, it would be one time in ten.
-"""
-
-# %%
 means = vae.posterior.forward(valid)[0].mean  # (1000, 2)
 distances = np.linalg.norm(means[:, None] - means, axis=2)
 np.fill_diagonal(distances, np.inf)  # an image is not its own neighbour
 agree = (labels[4000:][distances.argmin(axis=1)] == labels[4000:]).mean()
 
 assert agree > 0.75
-print(f"The nearest neighbour is the same digit for {agree:.0%} of the images.")
+print(f"For {agree:.0%} of the images, the nearest neighbour is the same digit.")
 
 # %% [markdown]
 r"""
+On the left is the decoder's probability of ink, for a grid of $z$ values. On the right,
+each point is the mean $m_q$ of one validation image, coloured by its label.
+
+The digits have sorted themselves. The decoder receives only a noisy point *near* $m_q$,
+so it does best when nearby points mean similar images. Inside a region, look for
+changes of slant or thickness. Your map may be arranged differently, since nothing gives
+the axes a meaning.
+
 ### What the KL is for
 
-**Predict first.** Train again with no KL in the loss. What will happen to the
-variances, and to the means? What will we get when we decode a $z$ from the prior?
+**Predict first.** Train again with no KL. What will happen to the variances, and to the
+means? What will a $z$ from the prior decode to?
 """
 
 # %%
 no_kl = train_vae(2500, kl_weight=0.0)
+
+# %% tags=["hide-input"]
 models = {"With the KL": vae, "Without the KL": no_kl}
 
 means_of, inside, width_of = {}, {}, {}
@@ -850,7 +786,7 @@ assert inside["With the KL"] > 0.85 and inside["Without the KL"] < 0.4
 assert width_of["Without the KL"] < width_of["With the KL"] / 10
 show_table(["", "median standard deviation"], width_of.items(), digits=4)
 
-# %% slide="Without the KL, the prior no longer finds the digits"
+# %% slide="Without the KL, the prior no longer finds the digits" tags=["hide-input"]
 figure = new_figure(2, 2, size=(3.8, 2.2))
 z = rng.standard_normal((16, 2))  # from the prior
 angle = np.linspace(0, 2 * np.pi, 100)
@@ -872,21 +808,19 @@ show(
 
 # %% [markdown]
 r"""
-Each green point is one image's mean. The dashed circle has a radius of 3, and holds 99%
-of the prior's draws. With the KL, most of the means lie inside it. Without the KL, the
-noise only does harm, and the head has two ways to avoid it. It makes the standard
-deviations more than ten times smaller, and it moves the means far apart. The prior now
-draws from a small area, and most of the data lie elsewhere. Where no training image
-lies, the decoder has learned nothing, and its output may not be a digit at all. The KL
-is what makes the $z$ of training look like the $z$ of generation.
+Each point is one image's mean. The dashed circle holds 99% of the prior's draws. With
+the KL, most of the means lie inside it. Without the KL, the head escapes the noise: it
+makes the standard deviations more than ten times smaller, and moves the means far
+apart. The prior now misses most of the data. The KL is what makes the $z$ of training
+look like the $z$ of generation.
 
 ### The score
 
-Last, we score validation images, both by the bound and by chapter 10's importance
-sampling. Each log-weight is $\log P(x \mid z) + \log P(z) - \log Q(z \mid x)$.
+We score validation images, and compare with a model that has no $z$: one fixed coin for
+each pixel. The last row uses chapter 10's importance sampling, with 100 draws.
 """
 
-# %%
+# %% tags=["hide-input"]
 scored, K = valid[:300], 100
 posterior, _ = vae.posterior.forward(scored)
 nlls, log_weights = [], []
@@ -901,60 +835,39 @@ log_px = np.logaddexp.reduce(log_weights, axis=0) - np.log(K)  # log of the mean
 nll, sampled = np.mean(nlls), -log_px.mean()
 kl = vae.kl.forward(posterior, standard)[0].sum(axis=1).mean()
 
-# %% [markdown]
-r"""
-For comparison, a model with no $z$ gives each pixel its own fixed coin. Its probability
-of ink is found by counting in the training images.
-"""
-
-# %%
 ink = (train.sum(axis=0) + 1) / (len(train) + 2)  # never exactly 0 or 1
 no_z = -np.log(np.where(scored == 1, ink, 1 - ink)).sum(axis=1).mean()
 assert sampled < nll + kl < no_z - 40 and 4 < kl < 8
 rows = [
     ["no z: the exact nll", no_z],
-    ["VAE: minus the reconstruction", nll],
+    ["VAE: the reconstruction loss", nll],
     ["VAE: the KL", kl],
-    ["VAE: their sum, which is minus the bound", nll + kl],
+    ["VAE: their sum, the negative ELBO", nll + kl],
     ["VAE: the nll, by importance sampling", sampled],
 ]
 show_table(["", "nats per image"], rows, digits=1)
 
 # %% [markdown]
 r"""
-The VAE pays between 4 and 8 nats of KL. Even after paying, it beats the model with no
-$z$ by more than 40. The last two rows differ by the part of the gap that 100 draws have
-closed.
-
-What do those nats buy? Suppose that $z$ were just the digit's name, with a prior of
-$1/10$ for each. A $Q$ that is sure of one digit would pay $\log(1 / 0.1) = 2.3$ nats.
-Our VAE pays more, so there is room in $z$ for the style as well.
+The VAE pays between 4 and 8 nats of KL, and still wins by more than 40. Naming one
+digit out of ten would cost only $\log 10 = 2.3$ nats, so there is room in $z$ for the
+style as well.
 
 ## What is still missing
 
-This VAE generates digits with no context, from a prior that never changes. A reply is
-different. What may be said after "do you like parakeets ?" is not what may be said
-after "goodbye", so the prior must depend on the conversation.
-
-There is also a danger. Our decoder *needed* $z$, because it had no other way to make
-its pixels agree. An RNN decoder sees its own earlier words, and can write a good
-sentence without help. Will it pay for $z$ at all? [Chapter 12](12_vhred.ipynb) puts
-these layers into HRED, and finds out. The [side trip](side_sentence_vae.ipynb) tries
-single sentences first.
+A reply's prior must depend on the conversation. There is also a danger. Our decoder
+*needed* $z$ to make its pixels agree. An RNN decoder sees its own earlier words. Will
+it pay for $z$ at all? [Chapter 12](12_vhred.ipynb) finds out. The
+[side trip](side_sentence_vae.ipynb) tries single sentences first.
 
 ## Summary
 
-- For a continuous $z$, sums become integrals, and the bound is unchanged.
 - $z = m + \sqrt{v} \, \varepsilon$ makes the noise an input, so the gradient passes
-  through a draw.
-- A Gaussian head gives each example its $Q$ in one pass. Softplus keeps the variance
-  positive.
-- The KL of two Gaussians has an exact formula, with a gradient for each mean and each
-  variance.
-- The reconstruction loss is the nll of a distribution that we choose, such as a
-  Bernoulli or a Gaussian.
-- The KL keeps the posteriors where the prior will draw, and that makes generation
-  possible.
+  through a draw. A discrete $z$ needs REINFORCE or Gumbel-softmax.
+- A Gaussian head gives each example its $Q$ in one pass.
+- The KL of two Gaussians has an exact formula, with four gradients.
+- The reconstruction loss is the nll of a distribution that we choose.
+- The KL keeps the posteriors where the prior will draw.
 
 ## Exercises
 
@@ -1014,9 +927,9 @@ test in this chapter would find it?
 
 It uses the variance as a standard deviation, so its $z$ has the variance $v^2$. The KL
 still charges for $v$. With $v = 0.01$, the noise is ten times smaller than the model
-has paid for, and the loss is no longer a bound. The backward matches this forward, so
-the gradient check passes. The test with $f(z) = z^2$ finds it: the average of `dv`
-becomes $2v = 0.5$ in place of 1. So does the Monte Carlo check of the KL.
+has paid for, and the loss is no longer the negative ELBO. The backward matches this
+forward, so the gradient check passes. The test with $f(z) = z^2$ finds it: the average
+of `dv` becomes $2v = 0.5$ in place of 1. So does the Monte Carlo check of the KL.
 
 </details>
 
@@ -1043,7 +956,8 @@ of each dimension, and look for a dimension that has been switched off. Expect t
 KL to fall below 2 nats, and the digits to overlap much more.
 
 The graded tasks for this chapter are the files `exercises/ch11_*.py`. The
-[front page](README.md) says how to check them.
+[front page](README.md) says how to check them. Chapters 12 and 20 build VHRED with your
+answers to `ch11_reparameterize_backward` and `ch11_kl_backward`.
 
 ## Further reading
 
@@ -1056,9 +970,11 @@ The graded tasks for this chapter are the files `exercises/ch11_*.py`. The
 - Kingma and Welling (2019), *An Introduction to Variational Autoencoders*, arXiv
   1906.02691. A longer introduction, which goes on to posteriors that are richer
   than a diagonal Gaussian.
+- Jang, Gu and Poole (2017), *Categorical Reparameterization with Gumbel-Softmax*, arXiv
+  1611.01144. A smooth draw for a discrete $z$, and the temperature that sets its bias.
 - Cremer, Li and Duvenaud (2018), *Inference Suboptimality in Variational Autoencoders*,
-  arXiv 1801.03558. How much of the gap comes from $Q$'s simple shape, and how much from
-  sharing one network.
+  arXiv 1801.03558. How much of the inference gap comes from $Q$'s simple shape, and how
+  much from sharing one network.
 - Loaiza-Ganem and Cunningham (2019), *The continuous Bernoulli: fixing a pervasive
   error in variational autoencoders*, arXiv 1907.06845. Why we rounded the pixels: on
   shades of grey, the Bernoulli loss is not a true nll.

@@ -69,18 +69,21 @@ $Q(z \mid x)$ for the sentence $x$, and the decoder's condition is one $z$ drawn
 it. The diagram shortens the sentence to three tokens.
 """
 
-# %% slide="A sentence VAE is Seq2Seq with a draw in the middle"
+# %% slide="A sentence VAE is Seq2Seq with a draw in the middle" tags=["hide-input"]
 show(diagrams.sentence_vae())
 
 # %% [markdown] slide="This decoder sees the earlier words as well as z"
 r"""
-The loss is minus the bound, as before. Only the likelihood is new. The sentence's
-tokens are $w_1, \dots, w_T$, and the last one is END. We call the first term the
-reconstruction nll. In the text and the tables, "nll" alone means the model's true
+The loss is the negative ELBO, as before. Only the likelihood is new. The sentence's
+tokens are $w_1, \dots, w_T$, and the last one is END. The first term is the
+reconstruction loss. In the text and the tables, "nll" alone means the model's true
 score, $-\log P(x)$.
 
 $$
-L = \underbrace{-\sum_{t=1}^{T} \log P(w_t \mid w_{\lt t}, z)}_{\text{reconstruction nll}} + \mathrm{KL}[Q(z \mid x) \parallel \mathcal{N}(0, I)]
+\begin{aligned}
+L &= \underbrace{-\sum_{t=1}^{T} \log P(w_t \mid w_{\lt t}, z)}_{\text{reconstruction loss}} \\
+&\quad + \mathrm{KL}[Q(z \mid x) \parallel \mathcal{N}(0, I)]
+\end{aligned}
 $$
 
 Notice the $w_{\lt t}$. A pixel was predicted from $z$ alone. A word is predicted from
@@ -123,17 +126,16 @@ class MySentenceVAE(Layer):
         dq_kl, _ = self.kl.backward(dterms.kl, cache.kl)
         dq = Gaussian(dq_z.mean + dq_kl.mean, dq_z.variance + dq_kl.variance)
         de = self.posterior.backward(dq, cache.posterior)
-        self.encoder.backward(
-            (0, de), cache.encoder
-        )  # the encoder's other output is unused
+        self.encoder.backward((0, de), cache.encoder)  # its other output is unused
 
 
 # %% [markdown]
 r"""
 Here $U$ is the number of sentences in the batch. Our model gives the same two terms as
-the library's, and its gradient is right. To be quick, the check measures slopes along
-three random directions in each array, and not along every entry. `draw_eps(3, rng)`
-gives the noise for three sentences, and the library's model takes it inside a `Noise`.
+the library's, and its gradient is right. To be quick, the check measures derivatives
+along three random directions in each array, and not along every entry.
+`draw_eps(3, rng)` gives the noise for three sentences, and the library's model takes it
+inside a `Noise`.
 """
 
 # %%
@@ -161,7 +163,7 @@ We train with two dimensions of $z$. Then we ask each sentence to make a round t
 encode it, draw a $z$ from its $Q$, and decode that $z$ greedily. From here on we use
 the library's model. Its `infer` runs the encoder and the head, and its `write` decodes
 each row of $z$. The setting `free_nats` is explained in the next section. At 0, the
-loss is minus the bound.
+loss is the negative ELBO.
 
 **Predict first.** Will the nll reach the floor? How many of the sentences will come
 back unchanged?
@@ -185,7 +187,7 @@ def measure(vae):
     z, _ = Reparameterize().forward(q, vae.draw_eps(48, np.random.default_rng(SEED)))
     unchanged = [list(new) == old for new, old in zip(vae.write(z), sentences)]
     return {
-        "reconstruction nll": found.turn_reconstruction.mean(),
+        "reconstruction loss": found.turn_reconstruction.mean(),
         "KL": found.kl_per_turn,
         "nll": found.turn_nll().mean(),  # by importance sampling
         "came back, of 48": sum(unchanged),
@@ -193,9 +195,9 @@ def measure(vae):
 
 
 plain = train(free_nats=0)
-
-# %% slide="The score is at the floor, yet z carries very little"
 results = {0: measure(plain)}
+
+# %% slide="The score is at the floor, yet z carries very little" tags=["hide-input"]
 assert abs(results[0]["nll"] - floor) < 0.1
 assert results[0]["KL"] < 1 and results[0]["came back, of 48"] < 12
 show_table([*results[0], "floor"], [[*results[0].values(), floor]], digits=2)
@@ -206,14 +208,14 @@ As a model of the language, this is nearly perfect. As a map, it is useless. The
 under one nat, and naming one sentence out of 48 takes $\log 48$. The sentences'
 distributions overlap, and most sentences come back as a different one. When the KL
 falls all the way to zero, and every $Q$ is the prior, we call it **posterior collapse**
-(事後崩壊). This model has gone most of the way there.
+(事後分布の崩壊). This model has gone most of the way there.
 
 There is no bug. The loss is the same whether $z$ or the decoder supplies the
 information. Two facts put a limit on it:
 
 $$
 \begin{aligned}
-\text{reconstruction nll} + \mathrm{KL} &\ge -\log P(x) && \text{the bound, with its sign changed} \\
+\text{reconstruction loss} + \mathrm{KL} &\ge -\log P(x) && \text{the negative ELBO} \\
 \text{the average of } -\log P(x) &\ge \log 48 && \text{no model beats the floor}
 \end{aligned}
 $$
@@ -226,21 +228,22 @@ alone, and $z$ has nothing to add. To reach it through $z$ is harder, because ev
 would have to match its true posterior, and a Gaussian can do that only roughly. The
 digits' decoder could not see the other pixels, so it had to use $z$.
 
-## Make some of the KL free
+## Free bits
 
 If we want a useful $z$, we must ask for it. One simple way is to charge nothing for the
 first $\lambda$ nats of KL:
 
 $$
-L = \text{reconstruction nll} + \max(\mathrm{KL}, \lambda)
+L = \text{reconstruction loss} + \max(\mathrm{KL}, \lambda)
 $$
 
 Here the KL is the batch's average for a sentence. While it is below $\lambda$, the
-second term is a constant, and sends back no gradient. Only the reconstruction nll then
-trains $Q$, and it falls when $z$ says more about the sentence. We call $\lambda$ the
-free nats. [Chapter 13](13_making_z_matter.ipynb) studies this remedy and three others.
+second term is a constant, and sends back no gradient. Only the reconstruction loss then
+trains $Q$, and it falls when $z$ says more about the sentence. This is **free bits**,
+though we count in nats: $\lambda$ is the option `free_nats`.
+[Chapter 13](13_making_z_matter.ipynb) studies this remedy and others.
 
-**Predict first.** With $\lambda = 2$, about how large will the reconstruction nll be?
+**Predict first.** With $\lambda = 2$, about how large will the reconstruction loss be?
 And with $\lambda = 5$?
 """
 
@@ -248,32 +251,33 @@ And with $\lambda = 5$?
 free = train(free_nats=5)
 results[2], results[5] = measure(train(free_nats=2)), measure(free)
 
+# %% tags=["hide-input"]
 for nats, found in results.items():
-    assert found["reconstruction nll"] + found["KL"] > floor - 0.05  # allow for noise
+    assert found["reconstruction loss"] + found["KL"] > floor - 0.05  # allow for noise
     assert nats == 0 or abs(found["KL"] - nats) < 0.5
-assert 1.5 < results[2]["reconstruction nll"] < 2.6
-assert results[5]["reconstruction nll"] < 0.6 and results[5]["came back, of 48"] >= 38
+assert 1.5 < results[2]["reconstruction loss"] < 2.6
+assert results[5]["reconstruction loss"] < 0.6 and results[5]["came back, of 48"] >= 38
 assert results[5]["nll"] > results[0]["nll"] + 0.1
-saved = results[0]["reconstruction nll"] - results[2]["reconstruction nll"]
+saved = results[0]["reconstruction loss"] - results[2]["reconstruction loss"]
 assert 0.5 < saved / (results[2]["KL"] - results[0]["KL"]) < 1
 rows = [[nats, *found.values()] for nats, found in results.items()]
 show_table(["free nats", *results[0]], rows, digits=2)
 
-# %% slide="With λ nats of KL free, the cost moves into z"
+# %% slide="With λ nats of KL free, the cost moves into z" tags=["hide-input"]
 figure = new_figure(size=(6.0, 3.5))
 [panel] = figure.axes
 panel.fill([0, floor, 0], [0, 0, floor], color=GREY, alpha=0.2, lw=0)
 panel.text(0.3, 0.5, "impossible:\nthe sum is below log 48")
 for nats, found in results.items():
-    point = found["KL"], found["reconstruction nll"]
+    point = found["KL"], found["reconstruction loss"]
     panel.plot(*point, "o", color=GREEN, markersize=9, clip_on=False)
     panel.annotate(rf"$\lambda$ = {nats}", point, (9, 5), textcoords="offset points")
-panel.set(xlabel="KL, in nats a sentence", ylabel="reconstruction nll")
+panel.set(xlabel="KL, in nats a sentence", ylabel="reconstruction loss")
 panel.set(xlim=(0, 6), ylim=(0, 4.3))
 show(
     figure,
     "Three models lie on or outside a triangle of impossible scores. With more free nats, "
-    "the KL rises and the reconstruction nll falls.",
+    "the KL rises and the reconstruction loss falls.",
 )
 
 # %% [markdown]
@@ -281,7 +285,7 @@ r"""
 At first, each nat of KL saves a little less than one nat of reconstruction. With five
 free nats, $z$ names the sentence, and most round trips succeed. There is a price: the
 nll is now worse than that of the first model. We changed the loss, so we are no longer
-training for the best bound.
+training for the best ELBO.
 
 ## The map
 
@@ -290,7 +294,7 @@ free nats. The shape and the colour of a marker give the form, and the stars are
 sentences about parakeets.
 """
 
-# %% slide="Each sentence has its own place"
+# %% slide="Each sentence has its own place" tags=["hide-input"]
 means = free.locate(sentences).reshape(len(forms), len(animals), 2)
 figure = new_figure(size=(8.0, 4.4))
 [panel] = figure.axes
@@ -313,11 +317,12 @@ Now we can take our walk. We choose two sentences, and decode points on the stra
 line between their means.
 """
 
-# %% slide="A straight line in z passes through whole sentences"
+# %%
 first = data.encode("do you like parakeets ?")
 last = data.encode("my sister keeps two owls at home .")
 walk = free.interpolate(first, last, count=9)
 
+# %% slide="A straight line in z passes through whole sentences" tags=["hide-input"]
 assert list(walk[0]) == first and list(walk[-1]) == last
 assert sum(list(ids) in sentences for ids in walk) >= 7
 rows = zip(np.linspace(0, 1, 9), map(data.decode, walk))
@@ -337,31 +342,31 @@ written = [list(ids) for ids in free.generate(500, seed=SEED)]
 valid = [ids for ids in written if ids in sentences]
 different = len(set(map(tuple, valid)))
 
+# %% tags=["hide-input"]
 assert len(valid) > 400 and different >= 40
 print(f"{len(valid)} of 500 are in the language, and {different} of the 48 appear.")
 print(*map(data.decode, written[:4]), sep="\n")
 
 # %% [markdown]
 r"""
-Greedy decoding uses no random numbers, so all this variety came from $z$. That is what
-we wanted at the start of chapter 10: choose what to say first, and then say it
-carefully. What this model lacks is a conversation. [Chapter 12](12_vhred.ipynb) adds
-one.
+Greedy decoding uses no random numbers, so all this variety came from $z$. And $z$ is
+the handle that chapter 10 asked for: we have read it from a sentence, and walked along
+it. What this model lacks is a conversation. [Chapter 12](12_vhred.ipynb) adds one.
 
 ## Summary
 
 - A sentence VAE is an RNN encoder, a Gaussian head, a draw and an RNN decoder.
 - An RNN decoder sees the earlier words, so it can reach a good score and ignore $z$.
-- The reconstruction nll and the KL share one cost, and their sum cannot go below the
+- The reconstruction loss and the KL share one cost, and their sum cannot go below the
   floor.
-- Free nats move that cost into $z$, at some price in nll.
+- Free bits move that cost into $z$, at some price in nll.
 - When $z$ is used, draws from the prior give varied sentences even with greedy
   decoding.
 
 ## Exercises
 
 **1. Derive.** Suppose that $z$ tells the decoder the form exactly, and nothing about
-the animal. What is the smallest reconstruction nll? What is then the smallest KL?
+the animal. What is the smallest reconstruction loss? What is then the smallest KL?
 
 <details><summary>Answer</summary>
 
@@ -372,7 +377,7 @@ six.
 
 </details>
 
-**2. Find the bug.** A report gives the reconstruction nll of the model with five free
+**2. Find the bug.** A report gives the reconstruction loss of the model with five free
 nats, and says that it beats the floor by more than three nats. What is wrong?
 
 <details><summary>Answer</summary>

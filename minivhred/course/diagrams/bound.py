@@ -39,12 +39,12 @@ def hidden_choice() -> Figure:
 
 
 def bound_and_gap() -> Figure:
-    """What a change of Q does to the bound, and what a change of the model does."""
+    """What a change of Q does to the ELBO, and what a change of the model does."""
     canvas = Canvas(
         8.0,
         3.7,
-        "Three columns, each a bound with a gap above it that reaches up to log P(x). Improving Q "
-        "raises the bound and leaves log P(x) in place. Improving the model can raise both.",
+        "Three columns, each an ELBO with a gap above it that reaches up to log P(x). Improving Q "
+        "raises the ELBO and leaves log P(x) in place. Improving the model can raise both.",
     )
     columns = [
         (1.7, 1.4, 2.6, "at the start"),
@@ -53,7 +53,7 @@ def bound_and_gap() -> Figure:
     ]
     floor, width = 0.75, 1.5
     for x, bound, log_p, caption in columns:
-        canvas.box(x, (floor + bound) / 2, "bound", "context", (width, bound - floor))
+        canvas.box(x, (floor + bound) / 2, "ELBO", "context", (width, bound - floor))
         canvas.box(x, (bound + log_p) / 2, "gap", "loss", (width, log_p - bound))
         canvas.line((x - 0.9, log_p), (x + 0.9, log_p), lw=2.5, zorder=5)
         canvas.text(x, log_p + 0.19, "$\\log P(x)$")
