@@ -2,11 +2,9 @@
 r"""
 # 7. Choosing words
 
-A trained model does not give us a reply. It gives probabilities for the next token, and
-something else must choose. This choice is called **decoding** (デコーディング). It changes no
-weight, and this chapter has no gradient. Yet it decides whether the same model sounds
-lively, dull or broken. We will also meet a surprise: the most probable reply is often
-one that nobody wants.
+A trained model gives probabilities for the next token, and something else must choose.
+This choice is called **decoding** (デコーディング). It changes no weight, yet it decides
+whether the same model sounds lively, dull or broken.
 
 **You will build:** greedy decoding, beam search with a length penalty, and sampling
 with temperature, top-k and top-p.
@@ -28,6 +26,7 @@ import numpy as np
 from minivhred.course.notebook import set_up, show, show_table
 from minivhred.course.plots.beams import plot_beam_tree
 from minivhred.course.toy_data import ToyData
+from minivhred.course.your_parts import yours
 from minivhred.decoding import Decoding, decode
 from minivhred.layers import log_softmax, softmax
 from minivhred.models import Architecture, build_model
@@ -46,65 +45,69 @@ V = len(data.vocabulary)
 r"""
 ## Sampling sometimes goes wrong
 
-We train chapter 6's model again, and let it continue our conversation 2,000 times. As
-before, it draws every token at random from its own probabilities. We know that it
-forgets the bird, so in this chapter any animal will do. We call a reply *broken* if the
-toy world has no such reply about any animal. The dictionary `intent_of` holds every
-reply that the world does have, with its intent.
+We train chapter 6's model again, with your own RNNs and optimizer. It continues our
+conversation 2,000 times, drawing every token at random. It forgets the bird, so any
+animal will do. We call a reply *broken* if the toy world has no such reply about any
+animal.
 """
 
-# %% slide="Sometimes a sampled reply is broken"
-model = build_model(Architecture(model="seq2seq", vocabulary=V), rng).to(DEVICE)
-Trainer(model, data.train, data.valid, Recipe(steps=300, seed=SEED)).fit()
+# %%
+GRUCell, Recurrent, Adam = yours("GRUCell", "Recurrent", "Adam")  # yours need the CPU
+model = build_model(Architecture(model="seq2seq", vocabulary=V), rng)
+for part in (model.encoder, model.decoder.speaker):
+    part.rnn = Recurrent(GRUCell(), part.embedding.size, part.rnn.size, rng)
+recipe = Recipe(steps=300, seed=SEED)
+trainer = Trainer(model.to(DEVICE), data.train, data.valid, recipe)
+trainer.optimizer = Adam(model.parameters())
+trainer.fit()
 model.to("cpu")
 
 history = ["do you like parakeets ?", "yes ."]
+replies = data.reply(model, history, 2000, Decoding("sample"), SEED)
+
+# %% slide="Sometimes a sampled reply is broken" tags=["hide-input"]
 intent_of = {
     data.decode(data.encode(text)): intent  # "i see ." is written "i see."
     for topic in data.world.topics
     for intent, text in data.world.replies(topic).items()
 }
-replies = data.reply(model, history, 2000, Decoding("sample"), SEED)
 broken = [reply for reply in replies if reply not in intent_of]
 assert 0 < len(broken) < 100
 show_table([f"{len(broken)} of 2,000 are broken, such as"], [[x] for x in broken[:5]])
 
 # %% [markdown]
 r"""
-A softmax never gives exactly zero. Each wrong token has a tiny probability, but there
-are many wrong tokens, and we draw again at every step. Together these unlikely tokens
-are called the **tail**. After one draw from the tail, the decoder is in a state that it
-never saw in training, and more mistakes may follow. With a real vocabulary of thousands
-of words, the tail is much larger.
+A softmax never gives exactly zero. Each wrong token is unlikely, but there are many, and
+we draw at every step. Together they are the **tail**. After one draw from the tail, the
+decoder reads words that training never fed it, and more mistakes may follow: this is
+**exposure bias** (露出バイアス).
 
-There are two ways forward. We can stop drawing, and *search* for the most probable
-reply. Or we can keep drawing, but more carefully. We try them in this order.
+We can stop drawing, and *search* for the most probable reply. Or we can draw more
+carefully. We try both.
 
 ## Replies form a tree
 
-Write $w_1, \dots, w_T$ for the tokens of a reply, where $w_T$ is END. Everything in
-this chapter depends on the same earlier turns, so we leave those out of the notation.
+Write $w_1, \dots, w_T$ for a reply's tokens, where $w_T$ is END. We leave the earlier
+turns out of the notation.
 """
 
 # %% [markdown] slide="A reply is a path, and its log-probability is a sum"
 r"""
-Start at START. Each possible next token is a branch, and a reply is a path that reaches
-END. By the chain rule, its probability is the product along the path. We work with
-logs, because a long product of small numbers rounds to zero.
+Each possible next token is a branch, and a reply is a path from START to END. By the
+chain rule, its log-probability is a sum along the path.
 
 $$
 \log P(w_1, \dots, w_T) = \sum_{t=1}^{T} \log P(w_t \mid w_{\lt t})
 $$
 
 - The most probable reply is called the **mode** (最頻値).
-- We cannot find it by scoring every path. With $V = 59$ tokens there are about
-  $59^{10}$ paths of ten steps, which is more than $10^{17}$.
+- We cannot score every path. With $V = 59$ tokens, there are over $10^{17}$ paths of
+  ten steps.
 """
 
 # %% [markdown] slide="A model that knows just four replies"
 r"""
-To see the methods clearly, we also want a model that is small enough to follow by hand.
-This one knows just four replies.
+Here is a model that is small enough to follow by hand.
 
 | Reply | Probability |
 |---|--:|
@@ -113,16 +116,14 @@ This one knows just four replies.
 | i like cats | 0.20 |
 | i like owls | 0.15 |
 
-Its next-token probabilities follow from the table. Three replies begin with "i", so
+Three replies begin with "i", so
 $P(\text{i}) = 0.25 + 0.20 + 0.15 = 0.6$. Of that, 0.35 goes on with "like", so
 $P(\text{like} \mid \text{i}) = 0.35 / 0.6 \approx 0.58$.
 
-A decoding method needs only one thing from a model: the `step` of chapter 6. It takes
-the last token and a state, and returns logits and a new state. The state is a tuple of
-arrays, with one row for each reply that is being written. So we can turn any table of
-replies into a model. Its state is simply the tokens so far. For each such beginning, it
-adds up the replies by their next token, as we just did. The logs of these sums serve as
-logits.
+Decoding needs only the model's `step`, which takes the last token and a state, and
+returns logits and a new state. A state is a tuple of arrays, with one row for each
+reply. `Listed` turns any table into such a model. Its state is the **prefix**: the
+tokens so far.
 """
 
 
@@ -133,7 +134,7 @@ class Listed:
     start = (np.zeros((1, 0), int),)  # one row, with no tokens yet
 
     def __init__(self, replies):
-        self.after = defaultdict(lambda: np.zeros(V))  # a beginning -> what follows it
+        self.after = defaultdict(lambda: np.zeros(V))  # a prefix -> what follows it
         for text, p in replies.items():
             ids = (START, *data.encode(text), END)
             for t in range(1, len(ids)):
@@ -151,10 +152,8 @@ tiny = Listed(four)
 
 # %% [markdown]
 r"""
-All our methods share one helper. It takes a step for some unfinished replies, and
-returns the log-probabilities of their next tokens. It also forbids what we never want,
-by setting its log-probability to $-\infty$: the tokens UNKNOWN and START, an empty
-reply, and a reply of more than 50 tokens.
+All our methods share one helper, which returns the next tokens' log-probabilities. It
+uses $-\infty$ to forbid UNKNOWN, START, an empty reply, and a reply of over 50 tokens.
 """
 
 # %%
@@ -179,8 +178,7 @@ r"""
 ## Greedy decoding
 
 The simplest search is **greedy decoding** (貪欲法): at each step, take the most probable
-token. We write the loop so that the rule for choosing is an argument, because sampling
-will use the same loop.
+token. The rule for choosing is an argument, because sampling will use the same loop.
 
 **Predict first.** Look at the table of four replies. Which will greedy decoding give?
 """
@@ -198,38 +196,35 @@ def generate(model, state, choose):
 
 
 # %%
-greedy = data.decode(generate(tiny, tiny.start, np.argmax))
-assert greedy == "i like cats"
-greedy
+data.decode(generate(tiny, tiny.start, np.argmax))
+
+# %% tags=["hide-cell"]
+assert data.decode(generate(tiny, tiny.start, np.argmax)) == "i like cats"
 
 # %% [markdown]
 r"""
-It gives only the *third* most probable reply. At the first step "i" has 0.6 and "me"
-has 0.4, so it takes "i". But that 0.6 is then divided among three replies, while the
-0.4 stays together. Greedy decoding cannot see this, and it never goes back. **The best
-token at each step does not make the best reply.**
+That is only the *third* most probable reply. At the first step "i" has 0.6, and beats
+"me". But the 0.6 is then divided among three replies, while the 0.4 stays together.
+**The best token at each step does not make the best reply.**
 """
 
-# %% [markdown] slide="Beam search keeps the B best beginnings"
+# %% [markdown] slide="Beam search keeps the B best hypotheses"
 r"""
 ## Beam search
 
-The remedy is to delay the decision. **Beam search** (ビームサーチ) keeps the $B$ most
-probable beginnings, where greedy decoding keeps one. These are the *beam*, and $B$ is
-its *width*. The score of a beginning is its log-probability. At each step:
+**Beam search** (ビームサーチ) delays the decision. It keeps the $B$ most probable prefixes,
+called **hypotheses** (仮説). They are the *beam*, and $B$ is its *width*. A hypothesis's
+score is its log-probability. At each step:
 
-1. Extend every beginning by every token. A new score is the old score plus the
-   log-probability of that token.
-2. Keep the best $B$ of all these candidates. Several may come from one beginning.
+1. Extend every hypothesis by every token, adding that token's log-probability to the
+   score.
+2. Keep the best $B$ of these candidates. Several may come from one hypothesis.
 3. Move those that end in END to a list of finished replies. Each keeps one of the $B$
-   places, so there is less room at the later steps.
+   places, so later steps have less room.
 
-When the beam is empty, return the best finished reply.
-
-One detail is easy to get wrong. Each beginning has its own row in the decoder's state.
-Each candidate that we keep needs the row of the beginning that it came from, its
-*parent*. The function `take` selects those rows. In the code, a beginning is a pair:
-its score, and its token ids.
+Stop when the beam is empty. One detail is easy to get wrong: each candidate needs the
+decoder's state from the hypothesis that it came from, its *parent*. `take` selects
+those rows.
 """
 
 
@@ -239,7 +234,7 @@ def take(state, rows):
 
 
 def extend(beams, log_p):
-    """Every beginning with every allowed token, as (score, ids, parent), best first."""
+    """Each hypothesis with each allowed token, as (score, ids, parent), best first."""
     candidates = []
     for parent, (score, ids) in enumerate(beams):
         for token, gain in enumerate(log_p[parent].tolist()):
@@ -262,22 +257,22 @@ def beam_search(model, state, width):
             else:
                 beams.append((score, ids))
                 parents.append(parent)
-        state = take(state, parents)  # each beginning gets its parent's row
+        state = take(state, parents)  # each hypothesis gets its parent's row
         tree.append((candidates[:room], candidates[room:]))  # kept, dropped
     return finished, tree
 
 
 # %% [markdown]
 r"""
-The function returns all the finished replies with their scores, so that we can choose
-among them. `max` compares pairs by their first item, so it finds the best score. The
-function also records what it kept and dropped, so that we can draw the tree. Here it is
-for $B = 2$.
+Each finished reply is a pair, its score and its tokens, so `max` finds the best. Here is
+the search for $B = 2$.
 """
 
-# %% slide="A beam of two finds what greedy decoding lost"
+# %%
 finished, tree = beam_search(tiny, tiny.start, width=2)
 score, ids = max(finished)
+
+# %% slide="A beam of two finds what greedy decoding lost" tags=["hide-input"]
 assert data.decode(ids[:-1]) == "me too" and np.isclose(np.exp(score), 0.4)
 
 names = ["UNKNOWN", "START", "END", *data.vocabulary.decode(range(END + 1, V))]
@@ -286,23 +281,18 @@ show(plot_beam_tree(tree, names), alt)
 
 # %% [markdown]
 r"""
-Each number is the probability of the whole path so far. Boxes were kept, and grey words
-were dropped. At step 1, "me" is second, but it stays in the beam. At step 2 it moves
-ahead, and in the end it wins.
-
-Notice also what was lost. "i see" is the second most probable reply, but it was dropped
-at step 2. In the same way, a beam can drop the mode itself. A wider beam is safer, but
-it costs about $B$ times as much as greedy decoding.
+Each number is a prefix's probability. Boxes were kept, and grey words were dropped.
+"me" is second at step 1, but it stays in the beam, and wins. "i see", the second most
+probable reply, is dropped at step 2. In the same way, a beam can drop the mode itself.
 
 ### How wide is wide enough?
 
-We can measure this where the mode is known. Make a world whose replies are all 81
-sequences of four words, each "cats", "dogs" or "owls", with random probabilities.
-**Exhaustive search** looks at all 81 and takes the best. We make 200 such worlds. How
-often does a beam agree?
+Make 200 worlds whose replies are all 81 sequences of four words, each "cats", "dogs" or
+"owls", with random probabilities. **Exhaustive search** scores all 81. How often does a
+beam agree?
 """
 
-# %% slide="A wider beam finds the mode more often"
+# %% slide="A wider beam finds the mode more often" tags=["hide-input"]
 texts = [" ".join(x) for x in itertools.product(["cats", "dogs", "owls"], repeat=4)]
 widths, found = [1, 2, 3, 5, 9, 27], Counter()
 for _ in range(200):
@@ -324,46 +314,47 @@ show(figure, "The share of worlds in which the mode is found rises to all at wid
 
 # %% [markdown]
 r"""
-Greedy decoding often misses the mode, and a slightly wider beam helps a great deal. A
-width of 27 never misses. It cannot: there are only $3^3 = 27$ beginnings of three
-words, so nothing is dropped before the last word. A wide enough beam *is* exhaustive
-search.
+A slightly wider beam helps a great deal, at about $B$ times the cost. A width of 27
+never misses: there are only $3^3 = 27$ prefixes of three words, so nothing is dropped
+before the last word.
 
-## The most probable reply is bland
+## The most probable reply is generic
 
-Now we have a good way to find the mode. Let us use it on our trained model.
-`data.start` runs the encoder, and returns the decoder's first state.
+Now we search our trained model. `data.start` runs the encoder, and returns the
+decoder's first state.
 """
 
 # %%
 start = data.start(model, history, 1, rng)  # for 1 reply
 finished, _ = beam_search(model, start, width=5)
+
+# %% tags=["hide-input"]
 ranked = [(data.decode(ids[:-1]), np.exp(s)) for s, ids in sorted(finished)[::-1]]
 assert ranked[0][0] == "i see." and ranked[0][1] > 3 * ranked[1][1]
 show_table(["Finished reply", "Probability"], ranked)
 
 # %% [markdown]
 r"""
-The winner, by far, is "i see." It is correct and polite, and it says nothing. We call
-such a reply **bland**. Dialogue models trained on real text have the same habit, with
-replies such as "I don't know".
+The winner, by far, is "i see." It is correct, and it says nothing: a **generic reply**
+(無難な応答). Models of real text have the same habit, with "I don't know".
 
-Perhaps the model is to blame. It has forgotten the bird, so each interesting reply is
-divided among eight animals, while "i see ." stays in one piece. We can test this
-explanation. `Listed` can give us the *perfect* model, which remembers the parakeets and
-has the toy world's true probabilities, one for each of its five intents.
+Perhaps forgetting is to blame: each interesting reply is divided among eight animals,
+while "i see." stays in one piece. To test this, `Listed` can give us the *perfect*
+model, with the toy world's true probabilities.
 """
 
 # %% [markdown] slide="Would a perfect model do better?"
 r"""
-**Predict first.** The perfect model makes no mistake, and forgets nothing. Seven in ten
-of its replies are about parakeets. What will beam search make it say?
+**Predict first.** The perfect model forgets nothing. Seven in ten of
+its replies are about parakeets. What will beam search make it say?
 """
 
-# %% slide="The mode is bland, although most replies are not"
+# %%
 true_replies, chance = data.world.replies("parakeets"), data.world.intents
 perfect = Listed({text: chance[intent] for intent, text in true_replies.items()})
 all_five, _ = beam_search(perfect, perfect.start, width=5)
+
+# %% slide="The mode is generic, although most replies are not" tags=["hide-input"]
 _, ids = max(all_five)
 assert data.decode(ids[:-1]) == "i see."
 
@@ -378,20 +369,16 @@ show(figure, '"i see" has probability 0.3. Four replies about parakeets share 0.
 
 # %% [markdown]
 r"""
-It says "i see." too. Forgetting made the problem worse, but did not cause it. The model
-is right, and the search is right. We asked the wrong question.
-
-There are many ways to say something, and only a few ways to say nothing. The
-interesting replies have most of the probability *together*, but each has only a small
-piece. The bland reply needs only to be larger than each piece. In real language there
-are millions of interesting replies, so a bland reply can be the mode with a probability
+It says "i see." too. There are many ways to say something, and few ways to say nothing.
+The interesting replies have most of the probability *together*, but the generic reply
+need only beat each one alone. In real language, it can be the mode with a probability
 far below 1%. **The most probable reply need not be a typical reply.**
 
 ### The length penalty
 
-Bland replies are often short, and the mode favours short replies. Every token
-multiplies the probability by a number that is at most 1, so a path can only lose as it
-grows. A common correction is to rank the finished replies by a different score.
+The mode also favours short replies, since every token multiplies the probability by a
+number that is at most 1. A common correction ranks the finished replies by another
+score.
 """
 
 # %% [markdown] slide="A length penalty divides by a power of the length"
@@ -420,6 +407,7 @@ def winner(finished, penalty):
     return list(ids[:-1])
 
 
+# %% tags=["hide-input"]
 show_table(
     ["Reply", "T", "λ = 0", "λ = 1"],
     [(data.decode(ids[:-1]), len(ids), s, s / len(ids)) for s, ids in all_five],
@@ -428,17 +416,15 @@ assert data.decode(winner(all_five, 1)) == "my sister keeps two parakeets at hom
 
 # %% [markdown]
 r"""
-With $\lambda = 1$, "i see." falls from first to last, and the sister with two parakeets
-wins. That is a better reply. But the penalty knows nothing about meaning; it only
-counts tokens. And we now get the sister *every* time.
+With $\lambda = 1$, "i see." falls from first to last. But the penalty only counts
+tokens, and we now get the sister *every* time.
 
-This is the library's default: a beam of 5, with $\lambda = 1$. A `Decoding` holds such
-settings, and `decode` applies them. The library has one more rule, `no_repeat`, which
-forbids a run of tokens to come twice in one reply. We turn it off, and compare the
-library's replies with ours.
+The library's default `Decoding` is a beam of 5, with $\lambda = 1$. It also has
+`no_repeat`, which forbids a run of tokens to come twice. With that off, the folded cell
+checks that its replies equal ours.
 """
 
-# %%
+# %% tags=["hide-cell"]
 for stepper, state in [(tiny, tiny.start), (perfect, perfect.start), (model, start)]:
     [theirs] = decode(stepper, state, Decoding("greedy", no_repeat=0), rng)
     assert generate(stepper, state, np.argmax) == theirs
@@ -453,16 +439,13 @@ for stepper, state in [(tiny, tiny.start), (perfect, perfect.start), (model, sta
 r"""
 ## Sampling
 
-Let us return to sampling, and build it properly. To draw a token, lay the
-probabilities end to end on a line from 0 to 1. For $(0.5, 0.3, 0.15, 0.05)$, the pieces
-end at 0.5, 0.8, 0.95 and 1. Pick a uniform random point on the line. The point 0.7
-falls in the second piece, so we take the second token. Each token is chosen as often as
-its piece is long.
+To draw a token, lay the probabilities end to end on a line from 0 to 1. For
+$(0.5, 0.3, 0.15, 0.05)$, the pieces end at 0.5, 0.8, 0.95 and 1. Pick a uniform random
+point. The point 0.7 falls in the second piece, so we take the second token.
 
-If we draw every token like this, the chance of a whole reply is the product of its
-tokens' chances. That is the chain rule again. So sampling token by token draws whole
-replies with *exactly* the model's probabilities, apart from the few tokens that we
-forbid. Sampling has no need to look ahead.
+The chance of a whole reply is then the product of its tokens' chances. By the chain
+rule, that is *exactly* the model's probability, apart from the tokens that we forbid.
+Sampling has no need to look ahead.
 """
 
 
@@ -476,6 +459,7 @@ def by_chance(log_p):
     return draw(softmax(log_p), rng)
 
 
+# %% tags=["hide-input"]
 counts = Counter(
     data.decode(generate(tiny, tiny.start, by_chance)) for _ in range(2000)
 )
@@ -484,9 +468,8 @@ show_table(["Reply", "True", "Sampled"], [(x, four[x], counts[x] / 2000) for x i
 
 # %% [markdown]
 r"""
-So for a perfect model, plain sampling is perfect. The trouble is that a trained model
-gives too much probability to its tail. The next three methods change the probabilities
-before each draw.
+A trained model, though, gives too much probability to its tail. So the next three
+methods change the probabilities before each draw.
 
 ### Temperature
 
@@ -510,17 +493,14 @@ $$
 
 # %% [markdown]
 r"""
-With $\tau = 1$ nothing changes. With $\tau = 0.5$ every ratio is squared: a token that
-was 10 times less likely than another becomes 100 times less likely. As $\tau$ goes to
-0, the best token takes everything, and we have greedy decoding. As $\tau$ grows, every
-ratio goes to 1, and all tokens become equally likely. The order of the tokens never
-changes. Dividing the logits by $\tau$ gives the same result, because they differ from
-$\log p$ only by a constant, which softmax ignores.
+With $\tau = 0.5$ every ratio is squared: 10 times less likely becomes 100 times. As
+$\tau$ goes to 0, we have greedy decoding. As $\tau$ grows, all tokens become equally
+likely. Dividing the logits by $\tau$ does the same, because they differ from $\log p$
+by a constant, which softmax ignores.
 
 ### Top-k and top-p
 
-Temperature changes the good tokens as well as the tail. The other two methods simply
-cut the tail off, and divide what is left by its sum.
+These two cut the tail off, and divide what is left by its sum.
 
 - **Top-k** keeps the $k$ most probable tokens.
 - **Top-p**, or nucleus sampling, keeps the fewest most probable tokens whose
@@ -528,7 +508,7 @@ cut the tail off, and divide what is left by its sum.
 
 For $(0.5, 0.3, 0.15, 0.05)$ and $p_{\text{top}} = 0.9$, two tokens give only 0.8, so we
 need the third as well. In code: keep a token if the tokens *above* it have not yet
-reached $p_{\text{top}}$. The best token has nothing above it, so it always stays.
+reached $p_{\text{top}}$.
 """
 
 
@@ -545,7 +525,7 @@ def adjust(log_p, temperature=1.0, top_k=0, top_p=1.0):
     return p / p.sum()
 
 
-# %% slide="Temperature changes all; top-k and top-p cut the tail"
+# %% slide="Temperature changes all; top-k and top-p cut the tail" tags=["hide-input"]
 p = np.array([0.5, 0.3, 0.15, 0.05])
 examples = {
     "the model": ({}, p),
@@ -566,17 +546,18 @@ show(figure, "The probabilities of four tokens, as each method changes them.")
 
 # %% [markdown]
 r"""
-The assertion in that cell checks the formulas. Now we compare with the library. With
-the same random numbers, our sampler should write the very same replies.
+Our sampler is `adjust`, then `draw`. Given the same random numbers, it writes the same
+replies as the library's.
 """
 
+
 # %%
-from minivhred.decoding import sampling_probabilities
-
-
 def sample(model, state, rng, **settings):
     return generate(model, state, lambda log_p: draw(adjust(log_p, **settings), rng))
 
+
+# %% tags=["hide-cell"]
+from minivhred.decoding import sampling_probabilities
 
 for temperature, top_k, top_p in itertools.product([0.5, 1, 2], [0, 3], [1, 0.9]):
     settings = {"temperature": temperature, "top_k": top_k, "top_p": top_p}
@@ -592,17 +573,16 @@ for temperature, top_k, top_p in itertools.product([0.5, 1, 2], [0, 3], [1, 0.9]
 r"""
 ### What each setting does
 
-We go back to the trained model, and use the library, which samples many replies at
-once.
+We sample 1,000 replies from the trained model at each temperature.
 
-**Predict first.** In the toy world, 30% of replies are bland and none is broken. What
+**Predict first.** In the toy world, 30% of replies are generic and none is broken. What
 happens to these two shares when the temperature falls to 0.1? And when it rises to 3?
 """
 
 
-# %% slide="Too cold is bland, and too hot is broken"
+# %% slide="Too cold is generic, and too hot is broken" tags=["hide-input"]
 def measure(**settings):
-    """The shares of bland and of broken replies, and how many different good ones."""
+    """The shares of generic and of broken replies, and how many different good ones."""
     replies = data.reply(model, history, 1000, Decoding("sample", **settings), SEED)
     kinds = Counter(intent_of.get(reply, "broken") for reply in replies)
     good = {reply for reply in replies if reply in intent_of}
@@ -610,33 +590,34 @@ def measure(**settings):
 
 
 temperatures = [0.1, 0.25, 0.5, 1, 1.5, 2, 3]
-bland, wrong, _ = np.array([measure(temperature=t) for t in temperatures]).T
-assert bland[0] > 0.6 and wrong[0] == 0 and wrong[-1] > 0.6
-assert abs(bland[3] - 0.3) < 0.08 and wrong[3] < 0.05
+generic, wrong, _ = np.array([measure(temperature=t) for t in temperatures]).T
+assert generic[0] > 0.6 and wrong[0] == 0 and wrong[-1] > 0.6
+assert abs(generic[3] - 0.3) < 0.08 and wrong[3] < 0.05
 
 figure = new_figure(size=(6.4, 3.2))
 [panel] = figure.axes
-panel.plot(temperatures, bland, "o-", color=BLUE, label="bland")
+panel.plot(temperatures, generic, "o-", color=BLUE, label="generic")
 panel.plot(temperatures, wrong, "s--", color=RED, label="broken")
-panel.axhline(0.3, color=GREY, linestyle=":", label="bland, in the toy world")
+panel.axhline(0.3, color=GREY, linestyle=":", label="generic, in the toy world")
 panel.set(xlabel="temperature τ", ylabel="share of replies", ylim=(-0.03, 1.03))
 panel.legend(loc="upper left", bbox_to_anchor=(0.1, 1.05))
-show(figure, "Bland replies fall as the temperature rises, and broken ones take over.")
+show(
+    figure, "Generic replies fall as the temperature rises, and broken ones take over."
+)
 
 # %% [markdown]
 r"""
-At a low temperature, sampling is close to greedy decoding: safe, and mostly bland. A
-high temperature lifts the tail, until most replies are broken. Near $\tau = 1$ the
-model speaks much as the world does. Can cutting the tail remove the last few broken
-replies? The toy world has 33 different replies here: the bland one, and four for each
-of the eight animals. So we also count how many of those we still hear.
+Cold sampling is safe and mostly generic. Heat lifts the tail, until most replies are
+broken. Near $\tau = 1$ the model speaks much as the world does. Can cutting the tail
+remove the last broken replies, and keep the 33 good ones (the generic one, and four for
+each animal)?
 """
 
-# %%
+# %% slide="Top-p removes the broken replies, and keeps the variety" tags=["hide-input"]
 trials = {"plain": {}, "top-k, 3": {"top_k": 3}, "top-p, 0.95": {"top_p": 0.95}}
 results = {name: measure(**settings) for name, settings in trials.items()}
 show_table(
-    ["Sampling", "Bland", "Broken", "Different good replies, of 33"],
+    ["Sampling", "Generic", "Broken", "Good ones, of 33"],
     [(name, *row) for name, row in results.items()],
 )
 plain, with_k, with_p = results.values()
@@ -644,22 +625,20 @@ assert with_p[1] == 0 < plain[1] and with_k[2] <= 7 and 25 < with_p[2] < plain[2
 
 # %% [markdown]
 r"""
-Top-p removes the broken replies, and keeps most of the good ones. It does lose a few
-rare good replies, because it cannot tell rare from wrong.
+Top-p removes the broken replies, and keeps most of the good ones. It loses a few,
+because it cannot tell rare from wrong.
 
 Top-k loses far more, because no single $k$ suits every step. After "my sister keeps
-two", eight animals are right, and $k = 3$ cuts off five of them. After "my", only
-"sister" is right, and $k = 3$ lets two wrong tokens stay. Top-p adapts: it keeps many
-tokens where the model is unsure, and only one where it is sure.
+two", eight animals are right, and $k = 3$ cuts off five. After "my", only "sister" is
+right, and $k = 3$ keeps two wrong tokens. Top-p adapts to each step.
 
 ## Searching is not sampling
 
-You may hear that beam search is a better kind of sampling. It is not sampling at all.
-It draws no random number, and it answers a different question. To see the difference,
-let each method reply 400 times with the perfect model.
+Beam search draws no random number. Here each method replies 400 times with the perfect
+model.
 """
 
-# %% slide="Search gives one reply; sampling gives the world's mix"
+# %% slide="Search gives one reply; sampling gives the world's mix" tags=["hide-input"]
 methods = {
     "sampling": Decoding("sample"),
     "greedy": Decoding("greedy"),
@@ -679,7 +658,8 @@ figure = new_figure(size=(7.4, 2.9))
 for i, (intent, colour) in enumerate(zip(chance, [GREY, BLUE, ORANGE, GREEN, PURPLE])):
     left = table[:, :i].sum(axis=1)
     bars = panel.barh(list(mixes), table[:, i], left=left, fc=colour, alpha=0.4)
-    labels = [intent if share > 0 else "" for share in table[:, i]]
+    name = "generic" if intent == "bland" else intent
+    labels = [name if share > 0 else "" for share in table[:, i]]
     panel.bar_label(bars, labels, label_type="center")
 panel.set(xlim=(0, 1), xlabel="share of replies, by intent")
 panel.invert_yaxis()
@@ -687,32 +667,28 @@ show(figure, "Sampling matches the world's five intents. Each search gives only 
 
 # %% [markdown]
 r"""
-Search is the right tool when there is one right answer, as there nearly is in
-translation. A conversation has many right answers, and then sampling shows what the
-model really knows.
+Search suits a task with nearly one right answer, such as translation. A conversation has
+many, and sampling shows them.
 
 ## What is still wrong
 
-No way of choosing words can supply what the model does not know. Our Seq2Seq still
-names a random animal. [Chapter 9](09_hred.ipynb) gives it a memory. (The optional
-[chapter 8](08_attention.ipynb) first makes it a better reader.)
+No decoding can supply what the model does not know. Our Seq2Seq still names a random
+animal. [Chapter 9](09_hred.ipynb) gives it a memory, after the optional
+[chapter 8](08_attention.ipynb).
 
-There is also a deeper problem. We would like variety in *what* is said, and care in
-*how* it is said. But all our settings act on single tokens. Turning the temperature
-down makes the wording safer, and makes the content duller at the same time. The VHRED
-of [chapter 12](12_vhred.ipynb) is designed to separate the two. It first draws one
-random choice for the whole turn, and can then choose the words greedily.
+And although top-p gives varied, careful replies, chance decides which one we get. No
+setting means "ask a question" or "answer in the manner of this turn". The VHRED of
+[chapter 12](12_vhred.ipynb) adds such a handle: one vector for the whole turn, which we
+can read from a sentence, hold, and carry to another conversation.
 
 ## Summary
 
-- A model gives next-token probabilities. Decoding turns them into a reply.
-- Greedy decoding takes the best token at each step, and can miss the most probable
-  reply.
-- Beam search keeps $B$ beginnings. It is a search for the mode, not a way of sampling.
-- The mode is often bland, even under a perfect model. A length penalty favours longer
+- Greedy decoding takes the best token at each step, and can miss the mode.
+- Beam search keeps $B$ hypotheses. It searches for the mode, and does not sample.
+- The mode is often generic, even under a perfect model. A length penalty favours longer
   replies, but still gives only one.
 - Plain sampling draws replies with exactly the model's probabilities.
-- Temperature trades bland replies for broken ones. Top-k and top-p cut off the tail,
+- Temperature trades generic replies for broken ones. Top-k and top-p cut off the tail,
   and top-p adapts to each step.
 
 ## Exercises
@@ -749,7 +725,7 @@ choice. So "me too" has $0.16 / 0.52 \approx 0.31$, which is *less* than its ori
 0.4. Squaring whole replies gives
 
 $$
-\frac{0.4^2}{0.4^2 + 0.25^2 + 0.2^2 + 0.15^2} = \frac{0.16}{0.285} \approx 0.56.
+\frac{0.4^2}{0.4^2 + 0.25^2 + 0.2^2 + 0.15^2} \approx 0.56.
 $$
 
 So a low temperature moves toward the greedy reply, and not toward the mode.
@@ -757,14 +733,14 @@ So a low temperature moves toward the greedy reply, and not toward the mode.
 </details>
 
 **3. Derive.** A beam search with $\lambda = 0$ has finished some replies, and the best
-has probability 0.3. Every beginning that it has dropped, or that is still in the beam,
+has probability 0.3. Every hypothesis that it has dropped, or that is still in the beam,
 has less than 0.3. Show that this reply is the mode. Does the argument hold for
 $\lambda = 1$?
 
 <details><summary>Answer</summary>
 
-Any other reply that is not yet finished starts with one of those beginnings. Its
-probability is that of the beginning, times more factors that are each at most 1. So it
+Any other reply that is not yet finished starts with one of those prefixes. Its
+probability is that of the prefix, times more factors that are each at most 1. So it
 is below 0.3 too. Our reply is therefore the mode, and the search may stop.
 
 For $\lambda = 1$ the argument fails. More tokens with probability near 1 hardly change
@@ -780,7 +756,7 @@ our tree for a width of 2. Where does it go wrong, and what test would find it?
 <details><summary>Answer</summary>
 
 At step 2, "me too" moves ahead of "i like", so the parents are rows 1 and 0, in this
-order. Sorting gives each beginning the other's state. The decoder is fed "too", but it
+order. Sorting gives each hypothesis the other's state. The decoder is fed "too", but it
 remembers having said "i". Our table has no reply that begins "i too", so NumPy warns of
 invalid values, and nothing is finished. A trained model is more dangerous. It gives no
 warning, and joins the start of one reply to the end of another. With a width of 1 there
@@ -802,8 +778,8 @@ must use the probability *above* each token: `np.cumsum(p[order]) - p[order] < t
 </details>
 
 **6. Implement.** Write a search that lists *every* reply with a probability above
-0.005. Extend all beginnings at each step, and drop one only when it falls below 0.005.
-Why can there never be more than 200 beginnings at once? Use it to prove that "i see."
+0.005. Extend all prefixes at each step, and drop one only when it falls below 0.005.
+Why can there never be more than 200 prefixes at once? Use it to prove that "i see."
 is the trained model's mode.
 
 **7. Ablate.** The length penalty rescued the perfect model. Now take away the memory:
@@ -813,26 +789,26 @@ back, by training with `context_turns=2` for 600 steps. Explain both results.
 <details><summary>What to expect</summary>
 
 Our model still says "i see.". It must guess the animal, so the sister's reply has about
-$0.2 / 8$, and scores $\log(0.025) / 9 \approx -0.41$. The bland reply scores about
+$0.2 / 8$, and scores $\log(0.025) / 9 \approx -0.41$. The generic reply scores about
 $-0.30$. The model that reads two turns does not pay for this guess, and gives a long
 reply about parakeets.
 
 </details>
 
-The graded tasks for this chapter are the files `exercises/ch07_*.py`. The
-[front page](README.md) says how to check them.
+The graded tasks for this chapter are the files `exercises/ch07_*.py`. No later chapter
+needs their answers. The [front page](README.md) says how to check them.
 
 ## Further reading
 
 - Li, Galley, Brockett, Gao and Dolan (2016),
   [A Diversity-Promoting Objective Function for Neural Conversation Models](https://arxiv.org/abs/1510.03055).
-  Bland replies from real dialogue models, and a different score to search by.
+  Generic replies from real dialogue models, and a different score to search by.
 - Fan, Lewis and Dauphin (2018),
   [Hierarchical Neural Story Generation](https://arxiv.org/abs/1805.04833). Look for
   top-k sampling, which they use to write stories.
 - Holtzman, Buys, Du, Forbes and Choi (2020),
   [The Curious Case of Neural Text Degeneration](https://arxiv.org/abs/1904.09751). Why
-  the most probable text is bland and repeats itself. It introduces top-p.
+  the most probable text is dull and repeats itself. It introduces top-p.
 - Stahlberg and Byrne (2019),
   [On NMT Search Errors and Model Errors: Cat Got Your Tongue?](https://arxiv.org/abs/1908.10090)
   An exact search for the mode of a translation model. For more than half of the

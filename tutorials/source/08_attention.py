@@ -23,8 +23,9 @@ import numpy as np
 
 from minivhred.course.diagrams import attention as diagrams
 from minivhred.course.notebook import set_up, show, show_source, show_table
+from minivhred.course.your_parts import yours
 from minivhred.gradcheck import check_gradients
-from minivhred.layers import Cache, Layer, Linear, softmax
+from minivhred.layers import Cache, Layer, softmax
 from minivhred.packing import Packing
 from minivhred.plots import BLUE, GREY, ORANGE, new_figure
 
@@ -32,6 +33,7 @@ set_up()
 SEED = 0
 DEVICE = "cpu"  # or "cuda"
 rng = np.random.default_rng(SEED)
+Linear, GRUCell, Recurrent = yours("Linear", "GRUCell", "Recurrent")
 
 # %% [markdown]
 r"""
@@ -77,6 +79,8 @@ def accuracies(model):
 
 without = accuracies(plain)
 print(f"Letters right: {without[1]:.0%} of 4, and {without[-1]:.0%} of 16.")
+
+# %% tags=["hide-cell"]
 assert without[1] > 0.9 and without[-1] < 0.4
 
 # %% [markdown]
@@ -113,7 +117,7 @@ show(diagrams.looking_back())
 # %% [markdown] slide="Query, match, softmax, mean, mix"
 r"""
 Here is one decoder step, in the form given by Luong, Pham and Manning. The decoder's
-state $h$ has $H$ numbers. Each memory row $m_j$ has $D$, and $m_{jk}$ is its entry $k$.
+hidden state $h$ has $H$ numbers. Each memory row $m_j$ has $D$, and $m_{jk}$ is its entry $k$.
 $W_q$, $b_q$, $W_y$ and $b_y$ are new parameters.
 
 $$
@@ -148,6 +152,8 @@ m, q = np.array([[1.0, 0], [0, 1], [-1, 0]]), np.array([2.0, 0])
 alpha = softmax(q @ m.T)
 print("weights", alpha, " mean", alpha @ m)
 print("with a query five times as long:", softmax(5 * q @ m.T) @ m)
+
+# %% tags=["hide-cell"]
 assert np.allclose(alpha, [0.867, 0.117, 0.016], atol=0.001)
 
 # %% [markdown]
@@ -164,7 +170,11 @@ Stack the queries as the rows of $q$, of shape $(T, D)$, and the memory as $m$, 
 $(M, D)$. Then the three middle lines become
 
 $$
-s = q \, m^\top, \qquad \alpha = \mathrm{softmax}(s), \qquad \bar{m} = \alpha \, m
+\begin{aligned}
+s &= q \, m^\top \\
+\alpha &= \mathrm{softmax}(s) \\
+\bar{m} &= \alpha \, m
+\end{aligned}
 $$
 
 where $s$ and $\alpha$ have the shape $(T, M)$, and softmax acts on each row.
@@ -177,10 +187,12 @@ $(S, M, D)$, with zeros after the end of each source.
 Are those zeros harmless? Add one row of padding to our example.
 """
 
-# %% slide="Without a mask, padding takes some of the weight"
+# %%
 padded, is_real = np.vstack([m, [0, 0]]), np.array([True, True, True, False])
 careless = softmax(q @ padded.T)
 masked = softmax(np.where(is_real, q @ padded.T, -np.inf))
+
+# %% slide="Without a mask, padding takes some of the weight" tags=["hide-input"]
 show_table(
     ["Weights", "row 1", "row 2", "row 3", "padding"],
     [("with no mask", *careless), ("with a mask", *masked)],
@@ -251,7 +263,8 @@ $$
 \begin{aligned}
 da &= dy \odot (1 - y^2) && \tanh' = 1 - \tanh^2 \\
 [d\bar{m}; dh^{\mathrm{mix}}] &= da \, W_y^\top && \text{linear layer, then cut} \\
-dW_y &= [\bar{m}; h]^\top da, \quad db_y = \textstyle\sum_t da_t && \text{linear layer}
+dW_y &= [\bar{m}; h]^\top da && \text{linear layer} \\
+db_y &= \textstyle\sum_t da_t && \text{linear layer}
 \end{aligned}
 $$
 
@@ -306,8 +319,11 @@ $$
 **Query.** This is a linear layer, $q = h W_q + b_q$.
 
 $$
-dh^{\mathrm{query}} = dq \, W_q^\top, \qquad dW_q = h^\top dq, \qquad
-db_q = \textstyle\sum_t dq_t
+\begin{aligned}
+dh^{\mathrm{query}} &= dq \, W_q^\top \\
+dW_q &= h^\top dq \\
+db_q &= \textstyle\sum_t dq_t
+\end{aligned}
 $$
 """
 
@@ -410,8 +426,8 @@ r"""
 ### Inside the model
 
 In chapter 6 we saw that the library's decoder has two halves, the `speaker` and the
-`readout`. The speaker returns its states `h`, and also its inputs `x`, which go around
-the RNN. Attention goes between the halves, and turns `h` into `y`.
+`readout`. The speaker returns its states `h`, and also its inputs `x`, for the skip
+connection around the RNN. Attention goes between the halves, and turns `h` into `y`.
 """
 
 # %%
@@ -446,7 +462,7 @@ each letter of the source, what shape will we see?
 attentive = task.train(attention=True, steps=500, seed=SEED, device=DEVICE).to("cpu")
 show_replies(attentive)
 
-# %% slide="With attention, long sources are reversed too"
+# %% slide="With attention, long sources are reversed too" tags=["hide-input"]
 with_attention = accuracies(attentive)
 assert min(with_attention) > 0.9
 
@@ -469,12 +485,14 @@ draw the weights for one source. Such a picture is an **attention map** (アテ�
 `<end>`.
 """
 
-# %% slide="The decoder learned to read from right to left"
+# %%
 from minivhred.course.alignment import align
 from minivhred.course.figures import plot_attention
 
 source = LETTERS.encode("myparakeets")
 alignment = align(attentive, LETTERS, [source])
+
+# %% slide="The decoder learned to read from right to left" tags=["hide-input"]
 looked_at = alignment.weights.argmax(axis=1)[: len(source)]
 needed = np.arange(len(source))[::-1]
 assert np.mean(np.abs(looked_at - needed) <= 1) > 0.9
@@ -523,22 +541,26 @@ row. The summary $e$ joins the two *final* states: the rightward one at the last
 and the leftward one at the first. This is `bidirectional=True`. A decoder cannot be
 bidirectional, because the tokens on its right have not been written yet.
 
-Let $R$ be the operation that reverses every sequence. In code, $R(x)$ is
+Let $\mathrm{rev}$ reverse every sequence. In code, $\mathrm{rev}(x)$ is
 `x[packing.reverse]`. To read leftward, we reverse the input, run an ordinary RNN, and
 reverse its states, so that they line up with the tokens again.
 
 $$
-h = \mathrm{RNN}(x), \qquad h' = R(\mathrm{RNN}'(R(x))), \qquad m = [h; h']
+\begin{aligned}
+h &= \mathrm{RNN}(x) \\
+h' &= \mathrm{rev}(\mathrm{RNN}'(\mathrm{rev}(x))) \\
+m &= [h; h']
+\end{aligned}
 $$
 
-Backward, we cut $dm$ into $dh$ and $dh'$. $R$ only moves rows, so each row's gradient
-must move back to where the row came from. Reversing twice restores the order, so the
-backward pass of $R$ is $R$ again. And $x$ is used by both RNNs, so its two gradients
-add.
+Backward, we cut $dm$ into $dh$ and $dh'$. Reversing only moves rows, so each row's
+gradient must move back to where the row came from. Reversing twice restores the order,
+so the backward pass of $\mathrm{rev}$ is $\mathrm{rev}$ again. And $x$ is used by both
+RNNs, so its two gradients add.
 """
 
 # %%
-from minivhred.layers import Bidirectional, GRUCell, Recurrent
+from minivhred.layers import Bidirectional
 
 
 class MyBidirectional(Layer):
@@ -546,17 +568,17 @@ class MyBidirectional(Layer):
         self.rightward, self.leftward = rightward, leftward
 
     def forward(self, x, packing):
-        R = packing.reverse
+        rev = packing.reverse
         right, right_cache = self.rightward.forward(x, packing)
-        left, left_cache = self.leftward.forward(x[R], packing)
-        cache = Cache(R=R, right=right_cache, left=left_cache)
-        return np.hstack([right, left[R]]), cache
+        left, left_cache = self.leftward.forward(x[rev], packing)
+        cache = Cache(rev=rev, right=right_cache, left=left_cache)
+        return np.hstack([right, left[rev]]), cache
 
     def backward(self, dm, cache):
         dright, dleft = np.hsplit(dm, 2)
         dx_right, _ = self.rightward.backward(dright, cache.right)
-        dx_left, _ = self.leftward.backward(dleft[cache.R], cache.left)
-        return dx_right + dx_left[cache.R]
+        dx_left, _ = self.leftward.backward(dleft[cache.rev], cache.left)
+        return dx_right + dx_left[cache.rev]
 
 
 # %%
@@ -577,7 +599,7 @@ a bidirectional encoder. The source is the previous turn, as in chapter 6.
 **Predict first.** Will this stronger model get below the one-turn floor?
 """
 
-# %% slide="In the toy world, attention cannot find the bird"
+# %%
 from minivhred.course.toy_data import ToyData
 from minivhred.evaluation import score
 from minivhred.models import Architecture, build_model
@@ -595,6 +617,8 @@ architecture = Architecture(
 strong = build_model(architecture, rng).to(DEVICE)
 Trainer(strong, data.train, data.valid, Recipe(steps=300, seed=SEED)).fit()
 reached = score(strong, data.valid).nll
+
+# %% slide="In the toy world, attention cannot find the bird" tags=["hide-input"]
 assert abs(reached - data.floor(1)) < 0.01
 show_table(
     ["Score", "Nats per token"],
@@ -611,8 +635,8 @@ It stops at the same place. Attention can look anywhere in the source, but the s
 "yes .", and the bird is not there.
 
 We could join the whole conversation into one source, and attend over all of it. That is
-close to what Transformers do, as the [epilogue](epilogue.md) explains. It has a price.
-Each reply needs $T \times M$ scores, and $M$ grows with every turn.
+close to what Transformers do, as [chapter 17](17_transformer.ipynb) shows. It has a
+price. Each reply needs $T \times M$ scores, and $M$ grows with every turn.
 [Chapter 9](09_hred.ipynb) does something different. It keeps one small summary of the
 conversation, and updates it once a turn.
 
@@ -641,9 +665,11 @@ weighted average is $-0.117$. Subtract this average, and multiply by the weights
 
 $$
 \begin{aligned}
-ds &= (0.867 \times 0.117, \; 0.117 \times (-0.883), \; 0.016 \times 0.117) \\
+ds &= \alpha \odot (0.117, -0.883, 0.117) \\
 &\approx (0.102, -0.104, 0.002) \\
-dq &= 0.102 \, (1, 0) - 0.104 \, (0, 1) + 0.002 \, (-1, 0) \approx (0.100, -0.104)
+dq &= 0.102 \, (1, 0) - 0.104 \, (0, 1) \\
+&\quad + 0.002 \, (-1, 0) \\
+&\approx (0.100, -0.104)
 \end{aligned}
 $$
 
@@ -661,7 +687,10 @@ training?
 Write $c = \sum_i \alpha_i \, d\alpha_i$. Since the weights add up to 1,
 
 $$
-\sum_j ds_j = \sum_j \alpha_j \, d\alpha_j - c \sum_j \alpha_j = c - c = 0.
+\begin{aligned}
+\sum_j ds_j &= \sum_j \alpha_j \, d\alpha_j - c \sum_j \alpha_j \\
+&= c - c = 0
+\end{aligned}
 $$
 
 So adding the same number to all the scores does not change the loss. Only their

@@ -2,55 +2,52 @@
 r"""
 # 9. HRED
 
-Someone asks, "do you like parakeets ?", and you answer, "yes .". Their next turn should
-be about parakeets. But the Seq2Seq of chapter 6 reads only the last turn, and "yes ."
-has no bird in it. A dialogue is a sequence of turns, just as a turn is a sequence of
-tokens, and we already know a layer that remembers a sequence. In this chapter we use it
-a second time, one level up.
+Someone asks, "do you like parakeets ?", and you answer, "yes .". Chapter 6's Seq2Seq
+reads only that last turn, which has no bird in it. But a dialogue is a sequence of
+turns, and we already know a layer that remembers a sequence. We use it again, one level
+up.
 
-**You will build:** the context RNN and its backward pass, and with it the whole of
+**You will build:** the context RNN and its backward pass, and with it
 HRED, the hierarchical recurrent encoder-decoder.
 
 **You need:** backpropagation through time from [chapter 4](04_recurrence.ipynb), and
 the packing, encoder and decoder of [chapter 6](06_seq2seq.ipynb). The last section
-recalls greedy decoding from [chapter 7](07_choosing_words.ipynb).
+uses top-p from [chapter 7](07_choosing_words.ipynb).
 
 **Running time:** about 30 seconds on two cores.
 """
 
 # %%
-import copy
 from collections import Counter
 
 import numpy as np
 
-from minivhred import models
+from minivhred import Run, models
+from minivhred.batch import Noise
 from minivhred.course.diagrams import dialogue_models
-from minivhred.course.notebook import set_up, show, show_diff, show_source, show_table
+from minivhred.course.notebook import set_up, show, show_diff, show_table
 from minivhred.course.toy_data import ToyData
+from minivhred.course.your_parts import yours
 from minivhred.decoding import Decoding
 from minivhred.evaluation import score
 from minivhred.gradcheck import check_gradients
-from minivhred.layers import Cache, GRUCell, Layer, Recurrent
+from minivhred.layers import Cache, Layer
 from minivhred.plots import BLUE, GREY, ORANGE, PURPLE, new_figure
 from minivhred.training import Recipe, Trainer
 
 set_up()
 SEED = 0
 DEVICE = "cpu"  # or "cuda"
+Embedding, GRUCell, Recurrent, Adam = yours("Embedding", "GRUCell", "Recurrent", "Adam")
 
 # %% [markdown]
 r"""
 ## Seq2Seq forgets the bird
 
-First we need a way to measure forgetting. The toy world has eight animals. We ask about
-one of them, answer "yes .", and offer the model eight replies of the form "my sister
-keeps two ... at home .", one for each animal. What share of their total probability
-goes to the right one? We call this share, averaged over the eight questions, the
-model's *memory*. A perfect memory is 1. A model that guesses has 1/8.
-
-`data.world.history(animal)` gives the question and "yes .". `turn_nll()` gives each
-turn's nll, one dialogue after another.
+To measure forgetting, we ask about one of the eight animals, answer "yes .", and offer
+eight replies, "my sister keeps two ... at home .". The model's *memory* is the right
+animal's share of their probability, averaged over the eight questions. It is 1 at best,
+and 1/8 for guessing.
 """
 
 # %%
@@ -71,9 +68,7 @@ def memory(model):
 
 # %% [markdown]
 r"""
-Every model in this chapter is trained in the same way. `trainer.steps()` pauses after
-each step, so we can write down the validation nll and the memory as they change. Since
-we do the scoring ourselves, the trainer needs only ten validation dialogues.
+`train` records the validation nll and the memory as they change.
 """
 
 
@@ -89,6 +84,7 @@ def train(model, steps=600):
     """Train the model. Return rows of (step, validation nll, memory)."""
     recipe = Recipe(steps=steps, seed=SEED)
     trainer = Trainer(model.to(DEVICE), data.train, data.valid[:10], recipe)
+    trainer.optimizer = Adam(model.parameters())
     curve = []
     for step, _ in enumerate(trainer.steps(), 1):
         if step % (20 if step <= 240 else 60) == 0:
@@ -99,9 +95,9 @@ def train(model, steps=600):
 
 seq2seq = new_model("seq2seq")
 curves = {"Seq2Seq, one turn": train(seq2seq)}
-
-# %% slide="Seq2Seq replies well, about the wrong animal"
 history = data.world.history("parakeets")
+
+# %% slide="Seq2Seq replies well, about the wrong animal" tags=["hide-input"]
 sampled = data.reply(seq2seq, history, 200, Decoding("sample"), seed=SEED)
 with_animal = [reply for reply in sampled if any(name in reply for name in topics)]
 nll = score(seq2seq, data.valid).nll
@@ -116,13 +112,10 @@ show_table([heading], [[r] for r in with_animal[:6]])
 
 # %% [markdown]
 r"""
-The sentences are good, and the animals are random. More training cannot help. The model
-is already at the one-turn floor, the best score of *any* model that reads one turn. The
-other floor is the best score of a model that reads them all.
-
-The diagram shows why Seq2Seq cannot get there. Each column is a turn, and each dot is
-one step of an RNN. Follow the arrows from "parakeets" at the bottom left. They reach
-the decoder of turn 2, and they end there.
+The sentences are good, and the animals are random. More training cannot help: the model
+is at the one-turn floor, the best score of *any* model that reads one turn. In the
+diagram, each column is a turn, and each dot is an RNN's step. The arrows from
+"parakeets" end at the decoder of turn 2.
 """
 
 # %% slide="In Seq2Seq, no arrow leads from turn 1 to turn 3"
@@ -130,22 +123,17 @@ show(dialogue_models.seq2seq())
 
 # %% [markdown]
 r"""
-There is a simple cure. Join all the earlier turns into one long sequence, and let the
-encoder read that. You may hear that Seq2Seq cannot see earlier turns, but this is not
-true: it sees whatever we give it. The joined model is a serious rival, and we will
-train it too.
-
-But it asks one RNN to do two jobs. Inside a turn, the state must change quickly, to
-follow each word. Across turns, it must change slowly, to keep the topic through every
-later token. HRED gives the two jobs to two RNNs.
+One cure is to join all the earlier turns into one sequence for the encoder. This
+*joined* model is a serious rival, and we will train it too. But its one RNN has two
+jobs: to change quickly with each word, and to keep the topic across turns. HRED gives
+them to two RNNs.
 
 ## An RNN over turns
 
-The encoder already turns a whole turn $w_n$ into one vector, its summary $e_n$. So a
-dialogue becomes a short sequence of vectors, $e_1, e_2, e_3$ and so on. Let a second
-RNN read *that* sequence. It is the **context RNN** (文脈RNN), and it takes one step for
-each turn. Its state after turn $n$ is the **context** (文脈ベクトル), $c_n$. This $c_n$ has
-nothing to do with the LSTM's cell state, which has the same letter.
+The encoder turns a turn $w_n$ into one vector, its summary $e_n$. Let a second RNN read
+the sequence of summaries. It is the **context RNN** (文脈RNN), and takes one step for
+each turn. Its hidden state after turn $n$ is the **context** (文脈ベクトル), $c_n$,
+which is not the LSTM's cell state.
 """
 
 # %% slide="HRED is Seq2Seq with one new row"
@@ -153,37 +141,34 @@ show(dialogue_models.hred())
 
 # %% [markdown] slide="Three RNNs, on two time scales"
 r"""
-Now there is a path from the first "parakeets" to the last: through $e_1$, $c_1$ and
-$c_2$. Here is the same picture in equations. As in chapter 6, $u_n$ is the condition
-that the decoder is given for turn $n$. We write $\mathrm{Decoder}(w_n \mid u_n)$ for
-the probability that it then gives to the whole turn.
+Now a path leads from the first "parakeets" to the last, through $e_1$, $c_1$ and $c_2$.
+As in chapter 6, $u_n$ is the decoder's condition for turn $n$.
 
 $$
 \begin{aligned}
 e_n &= \mathrm{Encoder}(w_n) && \text{one step per token} \\
-c_n &= \mathrm{ContextRNN}(c_{n-1}, e_n), \quad c_0 = 0 && \text{one step per turn} \\
+c_n &= \mathrm{ContextRNN}(c_{n-1}, e_n) && \text{one step per turn} \\
+c_0 &= 0 && \text{before the first turn} \\
 u_n &= c_{n-1} && \text{the context before the turn} \\
 P(w_n \mid w_{\lt n}) &= \mathrm{Decoder}(w_n \mid u_n) && \text{one step per token}
 \end{aligned}
 $$
 
 The model is **hierarchical** (階層的) because one RNN reads what another has written. The
-encoder starts again from zero at each turn. Only the context RNN carries anything from
-one turn to the next. There is one encoder, one context RNN and one decoder: the three
-columns of the diagram share their weights.
+encoder starts from zero at each turn, so only the context RNN links the turns. The
+diagram's three columns share their weights.
 """
 
 # %% [markdown]
 r"""
-The loss is the same as before. Let $\mathrm{nll}_n = -\log P(w_n \mid w_{\lt n})$, and
-let $N$ be the number of tokens. Then $L = \frac{1}{N} \sum_n \mathrm{nll}_n$.
+Let $\mathrm{nll}_n = -\log P(w_n \mid w_{\lt n})$. With $N$ tokens, the loss is still
+$L = \frac{1}{N} \sum_n \mathrm{nll}_n$.
 
 ### Two packings
 
-A batch has $S$ dialogues, with $U$ turns and $N$ tokens in all. Turns differ in their
-number of tokens, and dialogues differ in their number of turns. So a `Batch` uses
-chapter 6's packing twice. `batch.turns` packs tokens into turns, for the encoder and
-the decoder. `batch.dialogues` packs turns into dialogues, for the context RNN.
+A batch has $S$ dialogues, with $U$ turns and $N$ tokens in all. It uses chapter 6's
+packing twice. `batch.turns` packs tokens into turns, for the encoder and the decoder.
+`batch.dialogues` packs turns into dialogues, for the context RNN.
 
 | Array | Shape | A row for each |
 |---|---|---|
@@ -192,10 +177,9 @@ the decoder. `batch.dialogues` packs turns into dialogues, for the context RNN.
 | `c`, the contexts | $(U, H)$ | turn |
 | `nll` | $(U,)$ | turn |
 
-Here is a batch of two dialogues. The first turns of both come first, then the second
-turns, and so on. So the first $S$ rows have no turn before them, and `len(packing)` is
-this $S$. For each of the other rows, `packing.previous` gives the row of the turn
-before.
+Here are two dialogues. The first turns come first, so the first $S$ rows have no turn
+before them, and `len(packing)` is $S$. For each other row, `packing.previous` gives the
+row of the turn before.
 """
 
 # %%
@@ -206,8 +190,9 @@ texts = [
 two_dialogues = [[data.encode(turn) for turn in text] for text in texts]
 hred_library = new_model("hred")
 batch = hred_library.batch(two_dialogues)
-
 packing = batch.dialogues
+
+# %% tags=["hide-input"]
 previous = ["none"] * len(packing) + packing.previous.tolist()
 places = zip(packing.sequence, packing.position, previous)
 show_table(
@@ -219,10 +204,10 @@ show_table(
 r"""
 ### The shift
 
-One detail decides whether the model works at all. When the RNN reads the row of turn
-$n$, it gives back $c_n$, the state *after* that turn. The decoder of turn $n$ must not
-see this, because $c_n$ has read the very words that the decoder must predict. It needs
-$c_{n-1}$. So we move every state one turn later, and put zeros in front.
+When the RNN reads turn $n$, it gives $c_n$, the state *after* that turn. But $c_n$ has
+read the very words that the decoder of turn $n$ must predict. That decoder needs
+$c_{n-1}$. So we move every state one turn later, and put zeros in front, as teacher
+forcing does with tokens and START.
 
 | Turn | The RNN reads | It gives | The decoder needs |
 |---|---|---|---|
@@ -230,12 +215,8 @@ $c_{n-1}$. So we move every state one turn later, and put zeros in front.
 | 2 | $e_2$ | $c_2$ | $c_1$ |
 | 3 | $e_3$ | $c_3$ | $c_2$ |
 
-You have met this before. Teacher forcing feeds the decoder the tokens shifted by one,
-with START in front. This is the same shift, one level up.
-
 **In the code, the array `c` holds the table's last column.** Its row for turn $n$ is
-$c_{n-1}$, which is $u_n$. So the same row of `e`, `c` and `nll` always belongs to the
-same turn.
+$c_{n-1}$, which is $u_n$.
 """
 
 # %%
@@ -250,21 +231,20 @@ def shift(after, dialogues):
 
 
 after = np.array([10.0, 11.0, 12.0, 13.0, 14.0])  # one number for each row above
-assert shift(after, packing).tolist() == [0, 0, 10, 11, 12]
 shift(after, packing)
+
+# %% tags=["hide-cell"]
+assert shift(after, packing).tolist() == [0, 0, 10, 11, 12]
 
 # %% [markdown]
 r"""
-Row 4, the third turn about parakeets, received the state of row 2, "yes .". The states
-13 and 14 went nowhere. They come after the last turns of their dialogues, and no turn
-is left to use them.
+Row 4 received the state of row 2, "yes .". The states 13 and 14 follow last turns, so
+nothing uses them.
 
 ## Backward on two time scales
 
-The gradient must follow the forward arrows in reverse. It starts in the decoders, moves
-back turn by turn along the context RNN, and then token by token through each encoder.
-We derive it for one dialogue of $U$ turns, in four steps. The dashed arrows show the
-plan, and the steps explain their labels.
+The gradient starts in the decoders, moves back turn by turn along the context RNN, and
+then token by token through each encoder. We derive it for one dialogue of $U$ turns.
 """
 
 # %% slide="The gradient goes back by turns, and then by tokens"
@@ -276,13 +256,13 @@ r"""
 
 Each $\mathrm{nll}_n$ appears once in $L$, divided by $N$, so $d\mathrm{nll}_n = 1/N$.
 The decoder's backward pass, from chapter 6, turns this into $du_n$, the gradient of its
-condition. No decoder uses another decoder's state, so all turns can do this together.
+condition.
 
 ### Step 2: through the shift
 
 Write $c^{\text{out}}_n$ for the copy of $c_n$ that leaves the RNN and enters the shift.
 The shift only copies: $u_{m,j} = c^{\text{out}}_{m-1,j}$ for each turn $m \ge 2$ and
-each entry $j$. So the slope of $u_{m,j}$ with respect to $c^{\text{out}}_{n,j}$ is 1 if
+each entry $j$. So the derivative of $u_{m,j}$ with respect to $c^{\text{out}}_{n,j}$ is 1 if
 $m = n + 1$, and 0 for every other $m$.
 
 $$
@@ -290,15 +270,14 @@ $$
 dc^{\text{out}}_{n,j}
 &= \sum_{m=1}^{U} du_{m,j} \frac{\partial u_{m,j}}{\partial c^{\text{out}}_{n,j}}
   && \text{chain rule} \\
-&= du_{n+1,j} && \text{only } m = n + 1 \text{ has a slope} \\
-dc^{\text{out}}_n &= du_{n+1} \quad \text{for } n \lt U && \text{all entries at once} \\
+&= du_{n+1,j} && \text{only } m = n + 1 \text{ is left} \\
+dc^{\text{out}}_n &= du_{n+1} && \text{all entries, for } n \lt U \\
 dc^{\text{out}}_U &= 0 && \text{there is no turn } U + 1
 \end{aligned}
 $$
 
-The forward pass moved values one turn later. The backward pass moves gradients one turn
-earlier. We throw $du_1$ away, because $u_1$ is the constant zero, with nothing to
-learn. In code, the two sides of the assignment change places.
+Values moved one turn later, so gradients move one turn earlier. We throw $du_1$ away,
+because $u_1$ is a constant. In code, the two sides of the assignment change places.
 """
 
 
@@ -314,14 +293,15 @@ def unshift(dbefore, dialogues):
 r"""
 ### Step 3: back through the turns
 
-To keep the lines short, let the context RNN be a plain tanh RNN. It has the weights
-$W_x$ for its input, $W_h$ for its state, and a bias $b$. We write $W_{x,ik}$ for row
-$i$ and column $k$ of $W_x$, and $a_n$ for what goes into the tanh. Entry $k$ of the new
-state is
+To keep the lines short, let the context RNN be a tanh RNN. $W_{x,ik}$ is row $i$ and
+column $k$ of $W_x$. Entry $k$ of the new state is
 
 $$
-a_{n,k} = \sum_i e_{n,i} W_{x,ik} + \sum_j c_{n-1,j} W_{h,jk} + b_k,
-\qquad c_{n,k} = \tanh(a_{n,k}).
+\begin{aligned}
+a_{n,k} &= \sum_i e_{n,i} W_{x,ik} \\
+&\quad + \sum_j c_{n-1,j} W_{h,jk} + b_k \\
+c_{n,k} &= \tanh(a_{n,k})
+\end{aligned}
 $$
 
 For $n \lt U$, the entry $c_{n,j}$ is used twice. It goes out to the next decoder, and
@@ -335,7 +315,7 @@ dc_{n,j} &= dc^{\text{out}}_{n,j}
   && \text{two uses add} \\
 &= du_{n+1,j} + \sum_k da_{n+1,k} W_{h,jk}
   && \text{step 2; one term has } c_{n,j} \\
-da_{n,k} &= dc_{n,k} \, (1 - c_{n,k}^2) && \text{the slope of } \tanh \\
+da_{n,k} &= dc_{n,k} \, (1 - c_{n,k}^2) && \text{the derivative of } \tanh \\
 de_{n,i} &= \sum_k da_{n,k} \frac{\partial a_{n,k}}{\partial e_{n,i}}
   && \text{chain rule} \\
 &= \sum_k da_{n,k} W_{x,ik} && \text{one term has } e_{n,i}
@@ -346,16 +326,14 @@ Each sum over $k$ runs along a row of $W$, so it is a product with $W^\top$. Thi
 chapter 4's backpropagation through time, with turns in the place of tokens. The weights
 get their gradients as they did there: $dW_x = \sum_n e_n^\top da_n$,
 $dW_h = \sum_n c_{n-1}^\top da_n$ and $db = \sum_n da_n$. With a GRU or an LSTM, chapter
-5's backward pass takes us from $dc_n$ to $de_n$ and to the step before. The plan stays
-the same.
+5's backward pass takes the place of the tanh's.
 
 ### Step 4: back through the tokens
 
-Let the row $h_{n,t}$ be the encoder's state after token $t$ of turn $n$, and let $T$ be
-that turn's last step. The summary is the last state, $e_n = h_{n,T}$. So $de_n$ enters
-the encoder at one place only. Every earlier state is used once, by the next token's
-step. If the encoder is a tanh RNN too, its rule is that of step 3 with no $du$ term. We
-mark its own $a$ and $W_h$ with "enc". Here are both time scales together.
+Let $h_{n,t}$ be the encoder's state after token $t$ of turn $n$, and $T$ that turn's
+last step. Since $e_n = h_{n,T}$, the gradient $de_n$ enters the encoder at one place.
+Every earlier state is used once, by the next step. So for a tanh encoder, the rule is
+step 3's with no $du$ term. We mark its own $a$ and $W_h$ with "enc".
 """
 
 # %% [markdown] slide="One loop over turns, then one loop over tokens"
@@ -372,10 +350,7 @@ dh_{n,t-1} &= da^{\text{enc}}_{n,t} (W_h^{\text{enc}})^\top && \text{fast: } t =
 \end{aligned}
 $$
 
-- The slow loop goes back over the turns $n$. It needs nothing from the fast loop.
-- The fast loop goes back over the tokens $t$, in the encoder.
-
-So we never put one loop inside the other. We finish the slow loop, and then run the
+The slow loop needs nothing from the fast one. So we finish it first, and then run the
 fast loop for all turns at once.
 """
 
@@ -399,20 +374,18 @@ Let the summaries be 8, 2 and 6, and suppose that the three decoders send back 5
 | 2 | 2 | 6 | 8 | 1 | $4 + 0.5 \times 0 = 4$ | 4 |
 | 3 | 6 | 9 | 6 | 4 | 0 | 0 |
 
-We can check this with no backward pass. These $du_n$ are the gradients of
+These $du_n$ are the gradients of
 $L = 5 u_1 + u_2 + 4 u_3$. Put in $u_1 = 0$, $u_2 = e_1$ and $u_3 = 0.5 e_1 + e_2$, and
-you get $L = 3 e_1 + 4 e_2$. Its slopes are 3, 4 and 0, as in the last column.
+you get $L = 3 e_1 + 4 e_2$. Its derivatives are 3, 4 and 0, as in the last column.
 
-Look at $de_1 = 1 + 2$. The 1 came from the decoder of turn 2, and the 2 came from that
-of turn 3. This second term is what Seq2Seq lacked. It tells the encoder what the third
-turn needs from the first.
+In $de_1 = 1 + 2$, the 2 came from the decoder of turn 3. This term is what Seq2Seq
+lacked. It tells the encoder what the third turn needs from the first.
 
 ## Build it
 
-`Recurrent` does step 3, and it does not care whether its rows are tokens or turns. So
-the new layer is an RNN and a shift. Take care with one name. The array `c` holds the
-conditions $u_n$, so `dc` holds the $du_n$. The $dc^{\text{out}}_n$ of step 2 are
-`dafter`.
+`Recurrent` does step 3, whether its rows are tokens or turns. So the new layer is an RNN
+and a shift. Since `c` holds the conditions $u_n$, `dc` holds the $du_n$. The
+$dc^{\text{out}}_n$ of step 2 are `dafter`.
 """
 
 
@@ -442,13 +415,9 @@ report
 
 # %% [markdown]
 r"""
-The model is three layers in a row, and its backward pass is the same three in reverse.
-The encoder returns its state at every token as well as `e`. We use only `e`, so the
-states get a gradient of 0.
-
-The last method, `start`, is for speaking. `turns` lists the rows that we want the
-decoder to write. The argument `eps` is for chapter 12, and HRED does not use it. The
-base class `DialogueModel` supplies the other methods, such as `batch` and `step`.
+The model is three layers in a row. The encoder also returns its state at every token,
+which we do not use, so those get a gradient of 0. `start` prepares the decoder to write
+the rows `turns`. Its `eps` is for chapter 12.
 """
 
 
@@ -477,18 +446,23 @@ class HRED(models.DialogueModel):
 
 # %% [markdown]
 r"""
-We give our model a copy of a library model's weights. A whole model has too many
-weights to check one by one, so `directions=3` checks the slope along three random
-directions in each array.
+We build it from your embedding and RNNs, and copy a library model's first weights into
+it. `directions=3` checks the gradient along three random directions in each array,
+which is faster than checking every weight.
 """
 
+
 # %%
-from minivhred.batch import Noise
-
-
 def our_hred(library_model, context_class=Context):
-    parts = copy.deepcopy(library_model)
-    return HRED(parts.encoder, context_class(parts.context.rnn), parts.decoder)
+    E, H = library_model.encoder.embedding.size, library_model.encoder.size
+    embedding = Embedding(len(data.vocabulary), E, rng)
+    reading, turns, writing = (Recurrent(GRUCell(), D, H, rng) for D in (E, H, E))
+    decoder = new_model("hred", embed=E, hidden=H).decoder
+    decoder.speaker.embedding, decoder.speaker.rnn = embedding, writing
+    model = HRED(models.Encoder(embedding, reading), context_class(turns), decoder)
+    for name, parameter in library_model.parameters().items():
+        model.parameters()[name].value[...] = parameter.value
+    return model
 
 
 small = new_model("hred", embed=4, hidden=5)
@@ -498,12 +472,11 @@ report
 
 # %% [markdown]
 r"""
-With the same weights, our HRED and the library's must give the same nll for every turn,
-and the same gradient for every weight.
+It must also give the library's nll and gradients.
 """
 
 
-# %%
+# %% tags=["hide-input"]
 def nll_and_gradients(model):
     model.zero_grad()
     terms, cache = model.forward(batch, Noise())
@@ -519,32 +492,22 @@ print(f"The nll and all {len(ours) - 1} gradients equal the library's.")
 
 # %% [markdown]
 r"""
-Here is what the library's `hred.py` adds to its `seq2seq.py`. Seq2Seq sets
-`context_turns`, which makes `batch.sources` the turn before. HRED does not, so there
-it is each turn itself. That is safe only because the context layer does the shift.
+Here is what the library's HRED adds to its Seq2Seq. For Seq2Seq, `batch.sources` is the
+turn before. For HRED it is each turn itself, which is safe only because of the shift.
 """
 
 # %%
 show_diff(models.Seq2Seq, models.HRED)
 
-# %% [markdown]
-r"""
-The library's context layer does the same as ours. It takes `shift` and `unshift` from
-the packing.
-"""
-
-# %%
-show_source(models.Context)
-
 # %% [markdown] slide="What if we forget the shift?"
 r"""
 ## What if we forget the shift?
 
-Then the decoder's condition has already read the turn that it must predict. When the
-answer reaches a model's input in this way, we call it a **leak** (リーク).
+Then the decoder gets $c_n$, which has read the turn that it must predict. This is a
+**leak** (リーク).
 
-**Predict first.** With no shift, the decoder of turn $n$ gets $c_n$. Will the gradient
-check find this bug? Will the validation nll get better, or worse?
+**Predict first.** Will the gradient check find this bug? Will the validation nll get
+better, or worse?
 """
 
 
@@ -557,12 +520,13 @@ class LeakyContext(Context):
         return self.rnn.backward(dc, cache)[0]
 
 
-# %% slide="The leak passes the check, and beats the floor"
+# %%
 report = check_gradients(our_hred(small, LeakyContext), batch, Noise(), directions=3)
 leaky = our_hred(hred_library, LeakyContext)
 _, leaky_nll, _ = train(leaky, steps=200)[-1]
 [said] = data.reply(leaky, history)
 
+# %% slide="The leak passes the check, and beats the floor" tags=["hide-input"]
 assert report.passed and leaky_nll < data.floor() / 2
 show_table(
     ["check passes", "nll", "floor", 'reply to "yes ."'],
@@ -573,13 +537,12 @@ show_table(
 r"""
 The check passes, and the score is far *below* the floor, which no honest model can
 beat. The model has learned to copy its input. When it must write a reply, there is
-nothing to copy, because the reply does not exist yet. So that score says nothing about
-how well it talks.
+nothing to copy.
 
-A gradient check shows that the backward pass matches the forward pass. It cannot show
-that the forward pass is the one that you meant. And a real corpus has no known floor to
-warn you. So test for the leak directly: change one turn's summary, and see which
-contexts move. Only those of *later* turns in the *same* dialogue may.
+A gradient check shows that the backward pass matches the forward pass, and not that the
+forward pass is the one you meant. A real corpus has no known floor to warn you. So test
+for the leak directly: change one turn's summary. Only the contexts of *later* turns in
+the *same* dialogue may move.
 """
 
 
@@ -593,18 +556,19 @@ def rows_that_move(layer, row):
 
 # Row 2 is "yes .", and row 4 is the turn after it.
 right, wrong = rows_that_move(context, 2), rows_that_move(LeakyContext(context.rnn), 2)
-assert right == [4] and wrong == [2, 4]
 print(f"Changing row 2 moves the rows {right}. With the leak, it moves {wrong}.")
+
+# %% tags=["hide-cell"]
+assert right == [4] and wrong == [2, 4]
 
 # %% [markdown]
 r"""
 ## Does it remember?
 
-We train the HRED that you built, and its rival: a Seq2Seq that reads up to five earlier
-turns, joined. In the toy world, that is always the whole history.
+We train your HRED, and a joined Seq2Seq that reads the whole history.
 
-**Predict first.** Which of the two will get closer to the floor? And will the memory
-grow from the first step, together with the rest of the score?
+**Predict first.** Which will get closer to the floor? Will the memory grow from the
+first step?
 """
 
 # %%
@@ -612,7 +576,7 @@ joined, hred = new_model("seq2seq", context_turns=5), our_hred(hred_library)
 curves["Seq2Seq, joined turns"] = train(joined)
 curves["HRED"] = train(hred)
 
-# %% slide="HRED breaks the one-turn floor, and so do joined turns"
+# %% slide="HRED breaks the one-turn floor, and so do joined turns" tags=["hide-input"]
 figure = new_figure(2, size=(4.2, 3.7))
 left, right = figure.axes
 looks = zip([ORANGE, PURPLE, BLUE], [":", "--", "-"])
@@ -633,7 +597,7 @@ show(
     "joined turns then go on to the floor, as their memory rises from one eighth to one.",
 )
 
-# %%
+# %% tags=["hide-input"]
 for name in ["HRED", "Seq2Seq, joined turns"]:
     _, nlls, memories = curves[name].T
     assert data.floor() - 0.002 < nlls[-1] < data.floor() + 0.01
@@ -646,80 +610,174 @@ show_table(
 
 # %% [markdown]
 r"""
-HRED passes the one-turn floor, and ends within 0.01 nats of the best possible score. It
-remembers the bird.
+Both end within 0.01 nats of the floor. They remember the bird.
 
-### The plateau
+But the memory starts late. The nll first pauses near the one-turn floor, on a
+**plateau** (プラトー). The decoder can learn word order alone. The animal needs three
+parts at once: the encoder must put it in $e_1$, the context RNN must keep it, and the
+decoder must read it. Each has little gradient until the others work. So a model that
+stops at a simpler model's score may just need more steps.
 
-The memory does not grow from the start. The nll first drops to a little above the
-one-turn floor, and at that point HRED is still almost guessing the animal. The fall
-then slows down, until the memory begins to rise. A flat part of a learning curve is a
-**plateau** (プラトー). With our settings it is short. Exercise 6 makes it longer.
+### The same in Japanese
 
-Our equations suggest why it comes. Word order can be learned from the previous token,
-by the decoder alone. The animal needs three parts to work together: the encoder must
-put it in $e_1$, the context RNN must keep it, and the decoder must read it. At first
-the decoder makes little use of the animal, so its gradient $du_3$ gives the other two
-little reason to keep it. And $c_2$ holds little about the animal, so the decoder has
-little reason to use it. Each part grows only as fast as the others allow, so they all
-start slowly. If your own model stops at the score of a simpler one, it may have a bug.
-But it may just need more steps.
-
-### What do we gain from the hierarchy?
-
-The Seq2Seq with joined turns does just as well. So HRED does not win on the score. Let
-us compare the costs. Besides the weights, we count the tokens that the encoder reads:
-for an average toy dialogue, and for a longer one, of 20 turns with 15 tokens each, END
-included.
+The package has a one-turn Seq2Seq and an HRED that were trained on the Japanese toy
+world. We ask 「インコには興味ある？」 ("Are you interested in parakeets?"), and answer 「うん」
+("Yeah").
 """
 
-# %% slide="HRED has more weights, and reads each token once"
-long_turn = data.encode("yes .") * 7  # 14 tokens, and END
-long_dialogue = [long_turn] * 20
-rivals = {
-    "Seq2Seq, joined turns": new_model("seq2seq", context_turns=19),
-    "HRED": hred,
+# %%
+asked, how = ["インコには興味ある？", "うん"], Decoding("sample", top_p=0.95)
+japanese = {
+    name: Run.open(f"toy-ja:{name.lower()}").reply(asked, 100, how, SEED)
+    for name in ("Seq2Seq", "HRED")
 }
-weights, toy, long = [], [], []
-for model in rivals.values():
-    weights.append(sum(p.value.size for p in model.parameters().values()))
-    toy.append(len(model.batch(data.valid).sources.ids) // len(data.valid))
-    long.append(len(model.batch([long_dialogue]).sources.ids))
 
-assert weights[1] > weights[0] and long[1] == 20 * 15 and long[0] > 9 * long[1]
-rows = zip(rivals, weights, toy, long)
-show_table(["model", "weights", "tokens read, toy", "tokens read, 20 turns"], rows)
+# %% slide="In Japanese too, HRED keeps the parakeet" tags=["hide-input"]
+japanese_world = ToyData("ja").world
+meanings = {
+    "ask": "How long have you liked {}?",
+    "share": "My sister keeps {}.",
+    "invite": "Let's go and see {} some time.",
+    "praise": "Seeing {} cheers you up.",
+}
+english = {
+    japanese_world.replies(word)[intent]: meaning.format(name)
+    for word, name in zip(japanese_world.topics, topics)
+    for intent, meaning in meanings.items()
+}
+rows, kept = [], {}
+for name, replies in japanese.items():
+    named = [reply for reply in replies if reply in english]
+    kept[name] = np.mean(["インコ" in reply for reply in named])
+    rows += [[name, reply, english[reply]] for reply in list(dict.fromkeys(named))[:3]]
+assert kept["Seq2Seq"] < 0.3 and kept["HRED"] > 0.95
+show_table(["model", "replies that name an animal", "in English"], rows)
 
 # %% [markdown]
 r"""
-HRED pays for a third RNN. In return it reads each token once. Our joined model reads
-the whole history again for each turn, so its work grows with the square of the number
-of turns. But that comes from the way in which we feed it. A *flat* encoder, one with no
-hierarchy, could also read the dialogue once, and hand its state to the decoder at the
-end of each turn.
+## What do we gain from the hierarchy?
 
-Two differences would remain.
+So far the joined model ties with HRED. It reads the history again for every turn, but
+with no third RNN it has fewer weights.
 
-- **The path is shorter.** In the long dialogue, take a word at the start of turn 1. To
-  reach the decoder of turn 20, it must survive $19 \times 15 = 285$ steps of a flat
-  encoder. In HRED it must survive $15 + 19 = 34$. The gradient comes back by the same
-  path, and chapter 4 showed what many steps can do to it.
-- **The turn becomes a unit.** There is one vector for each turn, and one for each point
-  between turns. Chapter 12 builds on exactly these two vectors.
+Toy dialogues are short, though. Bring back chapter 5's speaker who hesitates, now for six turns of four fillers
+each. The joined encoder must carry the bird for 104 steps. In HRED it must survive 2
+steps of the encoder, and 7 of the context RNN. The gradient returns by the same path.
 
-A shorter path does not promise a better score. In the HRED paper, on film dialogues of
-three turns, a flat RNN had a perplexity of 35.6, and the plain HRED had 36.6.
-(Perplexity is $\exp(\mathrm{nll})$, so lower is better.)
+As in chapter 5, only the ending has a loss. Both models get the same sizes, batches and
+number of steps, with three seeds each.
+
+**Predict first.** Will the shorter path matter?
+"""
+
+# %%
+FILLERS = ["let me think .", "take your time .", "they really are .", "that is all ."]
+
+
+def hesitation(rng):
+    return [" ".join(rng.choice(FILLERS, 4)) for _ in range(6)]
+
+
+def long_dialogue(asked, middle, named):
+    return [f"do you like {asked} ?", *middle, f"how long have you liked {named} ?"]
+
+
+example = long_dialogue("owls", hesitation(np.random.default_rng(SEED)), "owls")
+print(*example, sep="\n")
+
+# %% tags=["hide-cell"]
+from functools import cache
+
+from minivhred.symbols import END
+from minivhred.training import clip_gradients, gradient_norm
+
+ids_of = cache(data.encode)
+
+
+def last_nll(model, dialogues, learn=False):
+    """The nll of each last turn. To save work, no other turn is decoded."""
+    flat = isinstance(model, models.Seq2Seq)
+    before = [[ids_of(turn) for turn in turns[:-1]] for turns in dialogues]
+    if flat:
+        read = model.batch([[[i for x in d for i in (*x, END)][:-1]] for d in before])
+    else:
+        read = model.batch([[*d, []] for d in before])
+    endings = model.batch([[ids_of(turns[-1])] for turns in dialogues])
+    (_, c), encoder = model.encoder.forward(read.turns)
+    if not flat:
+        c, context = model.context.forward(c, read.dialogues)
+    last = read.dialogues.last
+    nll, decoder = model.decoder.forward(c[last], endings, Noise())
+    if learn:
+        dc, dnll = np.zeros_like(c), np.ones_like(nll) / len(endings.inputs)
+        dc[last] = model.decoder.backward(dnll, decoder)
+        de = dc if flat else model.context.backward(dc, context)
+        model.encoder.backward((0, de), encoder)
+    return nll
+
+
+def learn_to_wait(name, seed, steps=200):
+    """The memory after every 20 steps, tested on a hesitation of its own."""
+    V = len(data.vocabulary)
+    sizes = models.Architecture(model=name, vocabulary=V, embed=16, hidden=32)
+    model = models.build_model(sizes, np.random.default_rng(seed))
+    rng, optimizer = np.random.default_rng(seed), Adam(model.parameters())
+    middle, parameters, memories = hesitation(rng), model.parameters().values(), []
+    test = [long_dialogue(a, middle, b) for a in topics for b in topics]
+    for step in range(1, steps + 1):
+        model.zero_grad()
+        last_nll(model, [long_dialogue(a, hesitation(rng), a) for a in topics], True)
+        clip_gradients(parameters, gradient_norm(parameters), 1)
+        optimizer.step(0.01)
+        if step % 20 == 0:
+            p = np.exp(-last_nll(model, test)).reshape(8, 8)
+            memories.append((p.diagonal() / p.sum(axis=1)).mean())
+    return memories
+
+
+seeds = range(3 * SEED, 3 * SEED + 3)
+waits = {
+    label: np.array([learn_to_wait(name, seed) for seed in seeds])
+    for label, name in [("Seq2Seq, joined turns", "seq2seq"), ("HRED", "hred")]
+}
+
+# %% slide="Across a long hesitation, HRED learns sooner" tags=["hide-input"]
+flat, deep = waits.values()
+assert deep[:, -1].min() > 0.9 and deep.mean() > flat.mean() + 0.05
+assert sum(len(data.encode(turn)) + 1 for turn in example[:-1]) - 4 == 104
+
+figure = new_figure(size=(6.4, 3.3))
+[panel] = figure.axes
+for (label, runs), colour, dash in zip(waits.items(), [PURPLE, BLUE], ["--", "-"]):
+    lines = panel.plot(range(20, 201, 20), runs.T, dash, color=colour)
+    lines[0].set_label(label)
+panel.set(
+    xlabel="step", ylabel="memory", ylim=(0, 1.05), title="One line for each seed"
+)
+panel.legend(loc="upper left")
+show(
+    figure,
+    "Memory against training steps, for three seeds of each model. HRED rises from one "
+    "eighth to nearly one in every run. On average, the joined Seq2Seq rises later.",
+)
+
+# %% [markdown]
+r"""
+It does. Every HRED has learned within 200 steps. The joined model is later on average,
+and depends more on luck. With more steps it often catches up.
+
+A shorter path does not promise a better score. In the HRED paper, on dialogues of three
+turns, a flat RNN had a perplexity of 35.6, and the plain HRED had 36.6. The hierarchy's
+other gain is one vector for each turn, and one between turns. Chapter 12 builds on
+these two.
 
 ## Inside the context
 
-The toy world can open a dialogue in three ways before the reply. With eight animals,
-that makes 24 histories. We take the context at the end of each one. To get it, we add
-an empty turn, and read the row of `c` for that turn.
+Three openings and eight animals make 24 histories. To get the context after each, we
+add an empty turn, and read its row of `c`.
 
-**Predict first.** Two histories have the same words, except for the animal. Two others
-have the same animal, and almost no other word in common. Which pair has the closer
-contexts?
+**Predict first.** Two histories differ only in the animal. Two others share the animal,
+and almost no other word. Which pair has the closer contexts?
 """
 
 # %%
@@ -730,7 +788,7 @@ waiting = hred.batch([[*map(data.encode, turns), []] for turns in histories])
 c, _ = hred.context.forward(summaries, waiting.dialogues)
 states = c[waiting.dialogues.last]  # (24, H): three rows for each animal
 
-# %%
+# %% tags=["hide-input"]
 distance = np.linalg.norm(states[:, None] - states, axis=2)  # (24, 24)
 animal, opening = np.arange(24) // 3, np.arange(24) % 3  # of each history
 same_animal, same_opening = animal[:, None] == animal, opening[:, None] == opening
@@ -743,12 +801,11 @@ print(f"same opening, another animal: mean distance {between:.2f}")
 
 # %% [markdown]
 r"""
-A context has 64 numbers, and a page has two directions. So we draw the states along the
-two directions in which they vary most, their **principal components** (主成分). Clusters
-that touch on the page may be far apart in the other 62 directions.
+A context has 64 numbers. We draw the two directions in which the contexts vary most,
+their **principal components** (主成分).
 """
 
-# %% slide="The contexts group by animal, and not by wording"
+# %% slide="The contexts group by animal, and not by wording" tags=["hide-input"]
 from minivhred.course.plots.contexts import context_map
 
 openings = [" / ".join(turns).replace(topics[0], "…") for turns in histories[:3]]
@@ -760,57 +817,54 @@ show(
 
 # %% [markdown]
 r"""
-The states group by animal. We never told the model that a dialogue has a topic, or
-which word names it. The only teacher was the nll of later turns. The animal helps to
-predict them. Once the opening is over, its wording does not. So the context learned to
-keep what the future needs.
+The contexts group by animal. We never said that a dialogue has a topic. The animal
+helps to predict later turns, and the opening's wording does not. So the context learned
+to keep what the future needs.
 
-## One context, one greedy reply
+## Variety, but no handle
 
-After each of the 24 histories, the world gives one of five kinds of reply, called its
-*intents*. Let us ask the trained model for 100 replies to each history, in two ways.
-*Sampling* draws each token by its probability. *Greedy decoding* always takes the most
-probable token, and is what `data.reply` does by default.
+After each history, the world gives one of five kinds of reply, its *intents*. We ask
+HRED for 100 replies to each, in three ways. A reply is broken if the world has no such
+reply about that animal.
 """
 
-# %% slide="Sampling gives every intent. Greedy is mostly bland"
-sampled, greedy = Counter(), Counter()
+# %% slide="With top-p, HRED is both varied and careful" tags=["hide-input"]
+ways = {
+    "greedy": Decoding("greedy"),
+    "sampled": Decoding("sample"),
+    "top-p 0.95": Decoding("sample", top_p=0.95),
+}
+counts = {name: Counter() for name in ways}
 for i, turns in enumerate(histories):
-    topic = topics[animal[i]]
-    drawn = data.reply(hred, turns, 100, Decoding("sample"), seed=24 * SEED + i)
-    likeliest = data.reply(hred, turns, 100)
-    assert len(set(likeliest)) == 1 and len(set(drawn)) >= 5
-    sampled.update(data.intent(reply, topic) for reply in drawn)
-    greedy.update(data.intent(reply, topic) for reply in likeliest)
+    for name, how in ways.items():
+        replies = Counter(data.reply(hred, turns, 100, how, seed=24 * SEED + i))
+        assert len(replies) == 1 if name == "greedy" else len(replies) >= 5
+        for reply, count in replies.items():
+            counts[name][data.intent(reply, topics[animal[i]])] += count / 2400
 
+greedy, sampled, top_p = counts.values()
 rows = []
-for intent, share in data.world.intents.items():
-    reply = data.world.replies("…")[intent]
-    rows.append([intent, reply, share, sampled[intent] / 2400, greedy[intent] / 2400])
-    assert abs(sampled[intent] / 2400 - share) < 0.07
-assert greedy["bland"] / 2400 > 0.5
-show_table(["intent", "reply", "true share", "sampled", "greedy"], rows, digits=2)
+for intent, share in [*data.world.intents.items(), (None, 0.0)]:
+    assert abs(sampled[intent] - share) < 0.07 and abs(top_p[intent] - share) < 0.07
+    label = {"bland": "generic", None: "broken"}.get(intent, intent)
+    rows.append([label, share, *(float(found[intent]) for found in counts.values())])
+assert greedy["bland"] > 0.5 and top_p[None] < min(0.005, sampled[None])
+show_table(["intent", "true share", *ways], rows)
 
 # %% [markdown]
 r"""
-Sampled token by token, HRED gives all five intents, in about the right shares. So it is
-wrong to say that HRED can go in only one direction from a context. Its probabilities
-are fine.
+A history fixes the context, so greedy decoding has one reply to it, usually the generic
+"i see .". Sampling gives all five intents in about the right shares, and a few broken
+replies. Top-p keeps the five, and removes nearly all the broken ones. HRED lacks
+neither variety nor care.
 
-But everything before the first token is fixed. The same history always gives the same
-context. If we decode greedily, it always gives the same reply too. That is usually the
-bland one, "i see .". (The last column may have a second entry. It comes from a
-different history, for which the model ranks another first word a little higher.)
+What it lacks is a **handle** on that variety. The choice to ask or to invite happens
+inside the draws of single words, and no vector holds it. So we cannot read that choice
+from a sentence, hold it while the wording varies, carry it to another conversation, or
+walk from one choice to another.
 
-All of HRED's variety comes from the draws that choose single words. In the toy world
-that is enough, because the first word settles the rest. In real speech, every word is a
-new chance to go wrong. We can keep the wording safe by favouring the most probable
-tokens, as chapter 7's low temperature does. But then we lose the variety as well. One
-setting controls both *what* is said and *how* it is said.
-
-We would like the model to choose what to say first, once for the whole turn, and then
-to find the words. No corpus records such choices. To learn them anyway, we need the new
-idea of [chapter 10](10_the_lower_bound.ipynb).
+VHRED adds such a vector, $z$, drawn once for the whole turn. No corpus records $z$. To
+learn it anyway, we need [chapter 10](10_the_lower_bound.ipynb).
 
 ## Summary
 
@@ -819,11 +873,10 @@ idea of [chapter 10](10_the_lower_bound.ipynb).
 - The decoder of turn $n$ gets $c_{n-1}$. Without this shift the answer leaks, and no
   gradient check will tell you.
 - The gradient goes back through the turns, and then through the tokens of each turn.
-- HRED breaks the one-turn floor. So does a Seq2Seq that reads joined turns. The
-  hierarchy gives shorter paths, and one vector for each turn.
-- The context keeps what later turns need. Here, that is the topic.
-- The context is fixed by the history, so greedy decoding has one reply for each
-  history.
+- A Seq2Seq with joined turns also remembers. HRED's shorter path lets it learn a long
+  wait sooner.
+- The context keeps what later turns need.
+- With top-p, HRED's replies are varied and careful. It has no handle on which we get.
 
 ## Exercises
 
@@ -833,7 +886,7 @@ Write $de_n$ in terms of the $du_m$. Then find $d\lambda$, and its value in the 
 
 <details><summary>Answer</summary>
 
-The slope of $c_n$ with respect to $e_n$ is 1, so $de_n = dc_n$. Put the rule for $dc$
+The derivative of $c_n$ with respect to $e_n$ is 1, so $de_n = dc_n$. Put the rule for $dc$
 into itself until it reaches $dc_U = 0$:
 
 $$
@@ -847,7 +900,7 @@ $$
 Every later turn has a term. The power of $\lambda$ counts turns, however many tokens
 they have. Every step uses $\lambda$, and at step $n$ it multiplies $c_{n-1}$. So
 $d\lambda = \sum_n dc_n \, c_{n-1} = 3 \times 0 + 4 \times 8 + 0 \times 6 = 32$. To
-check, $L = e_1 + 4 (\lambda e_1 + e_2)$ has the slope $4 e_1 = 32$.
+check, $L = e_1 + 4 (\lambda e_1 + e_2)$ has the derivative $4 e_1 = 32$.
 
 </details>
 
@@ -947,7 +1000,20 @@ that. This result says nothing about dialogues of fifty turns.
 
 </details>
 
-The graded tasks for this chapter are the files `exercises/ch09_*.py`. The
+**8. Ablate.** Make `hesitation` return the same 24 fillers as 24 short turns. How long
+is each model's path now? Does HRED keep its lead?
+
+<details><summary>What to expect</summary>
+
+The joined path grows a little, to 122 steps, because of the extra ENDs. HRED's grows
+from 9 steps to 27. In our runs HRED learned sooner with two seeds of three, and the
+joined model with the third. The hierarchy helps most when turns are long. (The folded
+assertion about 104 steps no longer holds.)
+
+</details>
+
+The graded tasks for this chapter are the files `exercises/ch09_*.py`. Later chapters use
+your answer to `ch09_context_backward.py` as their `Context`. The
 [front page](README.md) says how to check them.
 
 ## Further reading

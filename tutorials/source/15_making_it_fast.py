@@ -56,7 +56,7 @@ times, run it and read your own tables.
 # %% [markdown]
 r"""
 The job is one forward and backward pass of a GRU over a batch of $S = 32$ turns. An
-input has $D = 128$ numbers, and the state has $H = 256$. As in real conversations, most
+input has $D = 128$ numbers, and the hidden state has $H = 256$. As in real conversations, most
 turns are short and a few are long. The longest has $T = 40$ tokens, and there are $N$
 tokens in all. For each turn, `xs` holds the inputs and `dhs` holds $dh^{\text{out}}$,
 the gradients from above. Both are random, because their values do not affect the time.
@@ -125,7 +125,10 @@ loop, around the library's GRU cell. Each gate has its own block of columns in $
 $W_h$, and its own products. For gate $g$, with the blocks $W_{x,g}$ and $W_{h,g}$:
 
 $$
-a^x_g = x_t W_{x,g} + b_{x,g}, \qquad a^h_g = h_{t-1} W_{h,g} + b_{h,g}
+\begin{aligned}
+a^x_g &= x_t W_{x,g} + b_{x,g} \\
+a^h_g &= h_{t-1} W_{h,g} + b_{h,g}
+\end{aligned}
 $$
 
 Going backward, $x_t$ and $h_{t-1}$ were each used by every gate, so they add a gradient
@@ -248,6 +251,8 @@ def measure(name, layer, run, tolerance=1e-10):
 
 
 measure("plain", Plain(library), one_by_one)
+
+# %% tags=["hide-cell"]
 assert products["plain"] == 6 * G * N
 assert flops["plain"] == 6 * N * (D + H) * G * H
 
@@ -261,15 +266,15 @@ thousands of products for one batch, and a real training run has thousands of ba
 A **profiler** (プロファイラ) records how often each function is called, and how long it
 takes. Python has one built in, `cProfile`. The table lists the functions with the most
 time of their *own*, which leaves out the functions that they call. An operator such as
-`+=` is not a call, so its time belongs to the function in which it is written. The
-helper `name_of` only makes the names readable, and you can skip it.
+`+=` is not a call, so its time belongs to the function in which it is written.
 """
 
-# %% slide="Profile before you change anything"
+# %%
 with cProfile.Profile() as profile:
     one_by_one(Plain(library))
 
 
+# %% slide="Profile before you change anything" tags=["hide-input"]
 def name_of(code):
     """Such as "Plain.backward". For a function that is built in, `code` is text."""
     classes = [Plain, GRUCell]
@@ -303,7 +308,7 @@ So are products simply slow? Let us time one, $h W_h$, with more and more rows i
 one row. Will it take 32 times as long?
 """
 
-# %% slide="With more rows, a product does more each second"
+# %% slide="With more rows, a product does more each second" tags=["hide-input"]
 figure = new_figure(size=(7, 3.5))
 (axes,) = figure.axes
 sizes = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512]
@@ -367,6 +372,8 @@ def padded(layer):
 
 
 measure("batched", Plain(library), padded)
+
+# %% tags=["hide-cell"]
 assert products["batched"] == 6 * G * T
 assert flops["batched"] * N == flops["plain"] * T * S and T * S > 2 * N
 
@@ -383,7 +390,10 @@ column $k$ of $W_x$. So if we put the gates' blocks side by side, one product gi
 their results side by side. As for rows, a semicolon means "side by side".
 
 $$
-x_t \, [W_{x,1}; W_{x,2}; W_{x,3}] = [x_t W_{x,1}; \; x_t W_{x,2}; \; x_t W_{x,3}]
+\begin{aligned}
+&x_t \, [W_{x,1}; W_{x,2}; W_{x,3}] \\
+&\quad = [x_t W_{x,1}; \; x_t W_{x,2}; \; x_t W_{x,3}]
+\end{aligned}
 $$
 """
 
@@ -436,6 +446,8 @@ class Fused(Version):
 
 
 measure("fused", Fused(library), padded)
+
+# %% tags=["hide-cell"]
 assert products["fused"] == 6 * T and flops["fused"] == flops["batched"]
 
 # %% [markdown]
@@ -483,15 +495,15 @@ need two facts.
 
 # %% [markdown] slide="One tall product equals the sum over all steps"
 r"""
-- A tall array has exactly one row $r$ for each step $t$ and sequence $s$.
+- A tall array has exactly one row $n$ for each step $t$ and sequence $s$.
 - In $h_{\text{old}}$, that row comes from $h_{t-1}$. In $da^h$, it comes from $da^h_t$.
 
 $$
 \begin{aligned}
 dW_{h,jk} &= \sum_t \, (h_{t-1}^\top \, da^h_t)_{jk} && \text{BPTT} \\
 &= \sum_t \sum_s (h_{t-1})_{sj} \, (da^h_t)_{sk} && \text{write out each product} \\
-&= \sum_r (h_{\text{old}})_{rj} \, (da^h)_{rk} && \text{one row } r \text{ for each } (t, s) \\
-&= \sum_r (h_{\text{old}}^\top)_{jr} \, (da^h)_{rk} && \text{a transpose swaps indices} \\
+&= \sum_n (h_{\text{old}})_{nj} \, (da^h)_{nk} && \text{one } n \text{ for each } (t, s) \\
+&= \sum_n (h_{\text{old}}^\top)_{jn} \, (da^h)_{nk} && \text{a transpose swaps indices} \\
 dW_h &= h_{\text{old}}^\top \, da^h && \text{a matrix product}
 \end{aligned}
 $$
@@ -553,6 +565,8 @@ class Hoisted(Version):
 
 # %%
 measure("hoisted", Hoisted(library), padded)
+
+# %% tags=["hide-cell"]
 assert products["hoisted"] == 2 * T + 4 and flops["hoisted"] == flops["fused"]
 
 # %% [markdown]
@@ -623,6 +637,8 @@ def packed(layer, x=x_packed, dh=dh_packed, packing=packing):
 
 
 measure("packed", Packed(library), packed)
+
+# %% tags=["hide-cell"]
 assert products["packed"] == products["hoisted"] and flops["packed"] == flops["plain"]
 
 # %% [markdown]
@@ -674,14 +690,14 @@ the table, say which change divided the time by the largest factor. Would the co
 alone have told you?
 """
 
-# %% slide="The same answer, in 84 products"
+# %% slide="The same answer, in 84 products" tags=["hide-input"]
 table = []
 for name in NAMES:
     speedup = ms["plain"] / ms[name]
     table.append([name, products[name], round(flops[name] / 1e6), ms[name], speedup])
 show_table(["Version", "Products", "Million flops", "ms", "Speedup"], table, digits=1)
 
-# %% slide="Time follows both the products and the arithmetic"
+# %% slide="Time follows both the products and the arithmetic" tags=["hide-input"]
 figure = new_figure(3, size=(2.8, 3))
 for axes, title, values, colour in zip(
     figure.axes,
@@ -754,7 +770,6 @@ from minivhred.symbols import FIRST_WORD  # the first id after UNKNOWN, START an
 from minivhred.training import Adam, Recipe, Trainer
 
 V = 5000
-assert 1 < D * V / (2 * (D + H) * G * H) < 1.1
 
 
 def make_trainer(device):
@@ -766,13 +781,15 @@ def make_trainer(device):
     return Trainer(model, dialogues, dialogues, Recipe(steps=100, seed=SEED))
 
 
-# %% slide="After every gain, profile again"
+# %%
 trainer = make_trainer("cpu")
 trainer.step()  # warm up
 with cProfile.Profile() as profile:
     for _ in range(5):
         trainer.step()
 
+# %% slide="After every gain, profile again" tags=["hide-input"]
+assert 1 < D * V / (2 * (D + H) * G * H) < 1.1
 total = {entry.code: entry.totaltime for entry in profile.getstats()}
 parts = {
     "The two GRUs": [Recurrent.forward, Recurrent.backward],
@@ -868,7 +885,7 @@ def step_ms(device):
     return 1000 * seconds(make_trainer(device).step, wait=waits[device])
 
 
-# %%
+# %% tags=["hide-input"]
 show_table(
     ["Job", *(f"ms on {device}" for device in waits)],
     [
@@ -891,8 +908,8 @@ how far is the ratio below eight?
 
 One thing has survived every change: the loop over time. State $t$ needs state $t - 1$,
 so $2T$ of our products must run one after another, however many processors we have. No
-rearranging of a GRU removes that. It takes a different kind of model, and the
-[epilogue](epilogue.md) tells that story.
+rearranging of a GRU removes that. It takes a different kind of model, the Transformer of
+[chapter 17](17_transformer.ipynb).
 
 ## Summary
 
@@ -951,7 +968,7 @@ catches it?
 
 <details><summary>Answer</summary>
 
-Row $r$ of `h_old` must be the state that was multiplied by $W_h$ to make row $r$ of
+Row $n$ of `h_old` must be the state that was multiplied by $W_h$ to make row $n$ of
 $a^h$. That is the state one step *earlier*. So $dW_h$ is wrong, while the states and
 the other four gradients are right. A test of the forward pass would miss it. Both
 `measure` and the row `dWh` of the gradient check catch it.
