@@ -46,8 +46,8 @@ def _route(canvas: Canvas, x: float, title: str, message: str, first_cost: str, 
 def remedies() -> Figure:
     alt = (
         "One turn of VHRED in training, with four remedies marked in yellow. Warm start copies the "
-        "encoder, context RNN and decoder. Annealing and free nats act between the KL and the "
-        "loss. Word drop acts on the tokens that the decoder is fed."
+        "encoder, context RNN and decoder. KL annealing and free bits act between the KL and the "
+        "loss. Word dropout acts on the tokens that the decoder is fed."
     )
     canvas = Canvas(8.5, 4.5, alt)
     canvas.region((0.1, 0.1), (1.95, 4.4), "1. Warm start:\ncopied from HRED", new=True)
@@ -70,15 +70,15 @@ def remedies() -> Figure:
     kl = canvas.box(4.35, 1.02, "KL", "loss", (0.6, 0.42))
     canvas.arrow(posterior.right(), (kl.x, posterior.y), kl.top())
     canvas.arrow(prior.right(), (kl.x, prior.y), kl.bottom())
-    canvas.region((4.95, 0.6), (6.6, 1.7), "4. Free nats", new=True)
+    canvas.region((4.95, 0.6), (6.6, 1.7), "4. Free bits", new=True)
     free = canvas.box(5.78, kl.y, "", size=(1.5, 0.42))
-    canvas.text(free.x, free.y, "max(·, allowance)", size=10)
-    canvas.region((6.85, 0.6), (8.4, 1.7), "2. Annealing", new=True)
+    canvas.text(free.x, free.y, r"max(·, $\lambda$)", size=10)
+    canvas.region((6.85, 0.6), (8.4, 1.9), "2. KL\nannealing", new=True)
     weight = canvas.box(7.75, kl.y, r"$\times\,\beta$", size=(0.7, 0.42))
     canvas.arrow(kl.right(), free.left())
     canvas.arrow(free.right(), weight.left())
 
-    canvas.region((2.6, 2.62), (4.9, 3.45), "3. Word drop", new=True)
+    canvas.region((2.6, 2.62), (4.9, 3.45), "3. Word dropout", new=True)
     fed = canvas.text(3.75, 2.9, "START my <unk> keeps …", size=10)
     canvas.arrow((2.75, fed.y), decoder.right(fed.y - decoder.y))
     nll = canvas.box(5.78, 3.58, "nll", "loss", (0.6, 0.42))
