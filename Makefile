@@ -10,7 +10,7 @@ CUDA ?= $(shell nvidia-smi 2>/dev/null | grep -Eq 'CUDA (UMD )?Version *: *1[3-9
 PLATFORMS ?= windows macos
 PYTHONS ?= 3.12 3.13
 
-.PHONY: notebooks book demo test oracle manual chapters lint bundle benchmark gpu
+.PHONY: notebooks book demo test oracle manual chapters browser lint bundle benchmark gpu
 .PRECIOUS: $(VENV)/has-%
 
 notebooks: $(VENV)/has-tutorials
@@ -35,6 +35,9 @@ manual: $(VENV)/has-test
 chapters: $(VENV)/has-dev $(VENV)/has-oracle
 	$(BIN)/python -m publishing.notebooks --check
 	$(BIN)/python -m pytest tests/publishing
+
+browser: book $(VENV)/has-dev
+	$(BIN)/python -m pytest tests/browser -n 2
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .

@@ -5,3 +5,4 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TUTORIALS = ROOT / "tutorials"
 SOURCES = TUTORIALS / "source"
+PACKAGED = ("minivhred", "tutorials", "LICENSE", "README.md", "pyproject.toml", "setup.cfg")

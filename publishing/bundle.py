@@ -11,11 +11,10 @@ import tempfile
 from pathlib import Path
 
 from minivhred.course.classroom.handout import hand_out
-from publishing import ROOT
+from publishing import PACKAGED, ROOT
 
 STICK = Path(__file__).with_name("stick")
 PYTHONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
-PACKAGED = ("minivhred", "tutorials", "LICENSE", "README.md", "pyproject.toml", "setup.cfg")
 
 
 def _manylinux(processor: str) -> list[str]:

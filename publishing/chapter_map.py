@@ -7,12 +7,12 @@ from matplotlib.figure import Figure
 from minivhred.course.diagrams.canvas import Canvas, Node
 from publishing import TUTORIALS
 
-ALT = "The chapters in five parts, with an arrow from each chapter to the next that needs it"
-COLUMN, ROW = 1.72, 0.86  # inches
+ALT = "The chapters in six parts, with an arrow from each chapter to the next that needs it"
+COLUMN, ROW = 1.68, 0.78  # inches
 PARTS = {
     "Foundations": (
         "plain",
-        {1: "Dialogue as\nprobability", 2: "Backward\nby hand", 3: "Training"},
+        {0: "In twenty\nminutes", 1: "Dialogue as\nprobability", 2: "Backward\nby hand", 3: "Training"},
     ),
     "Sequences": ("encoder", {4: "Recurrence", 5: "Gates"}),
     "Dialogue": (
@@ -21,11 +21,18 @@ PARTS = {
     ),
     "Latent variables": (
         "latent",
-        {10: "The lower\nbound", 11: "VAE", 12: "VHRED", 13: "Making z\nmatter"},
+        {10: "The lower\nbound", 11: "VAE", 12: "VHRED", 13: "Making z\nmatter", 20: "Your own\nVHRED"},
     ),
-    "Practice": ("decoder", {14: "Real\nconversations", 15: "Making it\nfast (optional)"}),
+    "Practice": (
+        "decoder",
+        {14: "Real\nconversations", 15: "Making it\nfast (optional)"},
+    ),
+    "Toward today": (
+        "plain",
+        {16: "Subwords", 17: "The\nTransformer", 18: "REINFORCE", 19: "To PyTorch\n(optional)"},
+    ),
 }
-SHORT_PATH = {6, 9, 10, 11, 12, 13}
+SHORT_PATH = {0, 1, 6, 9, 10, 11, 12, 13, 20}
 
 
 def draw_map() -> Figure:
@@ -37,8 +44,8 @@ def draw_map() -> Figure:
         for row, (number, name) in enumerate(chapters.items()):
             weight = "bold" if number in SHORT_PATH else "normal"
             label, y = f"{number}. {name}", 3.7 - ROW * row
-            nodes[number] = canvas.box(x, y, label, role, (1.36, 0.56), fontsize=10, weight=weight)
-    for a, b in pairwise(sorted(nodes.keys() - {8})):
+            nodes[number] = canvas.box(x, y, label, role, (1.4, 0.54), fontsize=10, weight=weight)
+    for a, b in pairwise(sorted(nodes.keys() - {8, 20})):
         start, end = nodes[a], nodes[b]
         if start.x == end.x:
             canvas.arrow(start.bottom(), end.top())
@@ -46,7 +53,8 @@ def draw_map() -> Figure:
             between = (start.x + end.x) / 2
             canvas.arrow(start.right(), (between, start.y), (between, end.y), end.left())
     canvas.arrow(nodes[7].left(-0.2), nodes[8].left(), bend=0.25)
-    canvas.text(len(PARTS) * COLUMN / 2, 0.35, "In bold: the short path to VHRED", size=10)
+    canvas.arrow(nodes[13].bottom(), nodes[20].top())
+    canvas.text(1.5 * COLUMN, 0.45, "In bold: the short path to VHRED", size=10)
     return canvas.figure
 
 

@@ -7,12 +7,13 @@ import argparse
 import shutil
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 
 import matplotlib_fontja
 from sphinx.cmd.build import build_main
 
-from publishing import ROOT, TUTORIALS
+from publishing import PACKAGED, ROOT, TUTORIALS
 from publishing.reference import write_reference
 from publishing.slides import write_slides
 
@@ -22,6 +23,7 @@ MARK = ".buildinfo"  # Sphinx leaves it in every site
 COPIED = (
     "tutorials/*.ipynb",
     "tutorials/*.md",
+    "tutorials/vhred.py",
     "tutorials/images/*",
     "docs/*.md",
     "docs/images/*",
@@ -31,18 +33,26 @@ COPIED = (
     "tests/device/double.py",
 )
 CONTENTS = {
+    "Begin here": ["00_*"],
     "Foundations": ["01_*", "02_*", "03_*", "side_word_vectors"],
     "Sequences": ["04_*", "05_*"],
     "Dialogue": ["06_*", "07_*", "08_*", "09_*"],
-    "Latent variables": ["10_*", "11_*", "side_sentence_vae", "12_*", "13_*"],
-    "Practice": ["14_*", "15_*", "epilogue"],
-    "Appendices": ["appendix_*", "glossary", "slides"],
+    "Latent variables": ["10_*", "11_*", "side_sentence_vae", "12_*", "13_*", "20_*"],
+    "Practice": ["14_*", "15_*"],
+    "Toward today": ["16_*", "17_*", "18_*", "19_*", "epilogue"],
+    "Appendices": ["appendix_*", "glossary", "slides", "download"],
     "The library": ["/docs/*", "/data/*", "/minivhred/trained/*", "/reference/index"],
 }
 REDIRECT = """<!doctype html>
 <meta charset="utf-8"><title>minivhred</title>
-<meta http-equiv="refresh" content="0; url=tutorials/README.html">
-<a href="tutorials/README.html">Open the book</a>
+<meta http-equiv="refresh" content="0; url=tutorials/00_vhred_in_twenty_minutes.html">
+<a href="tutorials/00_vhred_in_twenty_minutes.html">Open the book</a>
+"""
+DOWNLOAD = """# Download the project
+
+<a href="../minivhred.zip" download>minivhred.zip</a> holds the library, the trained models, the
+notebooks and the exercises. Unpack it, and in its folder follow
+[Running the book](README.md#running-the-book).
 """
 
 
@@ -58,11 +68,13 @@ def build_site(out: Path) -> bool:
         _gather(pages)
         decks = write_slides(sorted(TUTORIALS.glob("*.ipynb")), built / "slides")
         _list_slides(decks, pages / "tutorials" / "slides.md")
+        (pages / "tutorials" / "download.md").write_text(DOWNLOAD, encoding="utf-8")
         options = ["--fail-on-warning", "--quiet", "--conf-dir", str(THEME)]
         doctrees = ["--doctree-dir", str(Path(temporary, "doctrees"))]
         failed = build_main([*options, *doctrees, str(pages), str(built)])
         shutil.copytree(built, out, dirs_exist_ok=True)
     shutil.copytree(matplotlib_fontja.get_font_path(), out / "_static" / "fonts")  # and its licence
+    _pack_project(out / "minivhred.zip")
     (out / "index.html").write_text(REDIRECT, encoding="utf-8")
     return not failed
 
@@ -78,6 +90,15 @@ def _gather(pages: Path) -> None:
         for caption, names in CONTENTS.items():
             lines = ["```{toctree}", ":hidden:", ":glob:", f":caption: {caption}", *names, "```"]
             print("", *lines, sep="\n", file=front)
+
+
+def _pack_project(path: Path) -> None:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for name in (*PACKAGED, "Makefile", "CHANGELOG.md", "data", "docs"):
+            for file in filter(Path.is_file, [ROOT / name, *sorted((ROOT / name).rglob("*"))]):
+                parts = file.relative_to(ROOT).parts
+                if not any(x in ("teaching", "__pycache__") or x[0] == "." for x in parts):
+                    archive.write(file, Path("minivhred", *parts))
 
 
 def _list_slides(decks: dict[str, str], page: Path) -> None:

@@ -72,7 +72,7 @@ def add_decoding_options(parser: argparse.ArgumentParser, method: str = Decoding
         ("--temperature", float, "sample: below 1 is safer, above 1 is wilder"),
         ("--top-k", int, "sample: keep the N likeliest words, or all for 0"),
         ("--top-p", float, "sample: keep the fewest words that hold this much probability"),
-        ("--beam-width", int, "beam: how many beginnings to keep"),
+        ("--beam-width", int, "beam: how many hypotheses to keep"),
         ("--length-penalty", float, "beam, rank, mmi: divide by the length to this power"),
         ("--candidates", int, "rank, mmi: how many replies to sample and choose among"),
         ("--mmi-weight", float, "mmi: the penalty for a reply that would follow anything"),

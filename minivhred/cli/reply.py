@@ -25,6 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-n", type=int, default=1, metavar="K", help="how many replies (default: 1)"
     )
+    parser.add_argument(
+        "--like", metavar="TURN", help="answer in the manner of this turn, by taking its z"
+    )
     add_seed_option(parser)
     add_json_option(parser)
     add_device_option(parser)
@@ -35,12 +38,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     trained = open_run(args)
     decoding = decoding_from(args, trained)
-    report(reading_notices(trained, args.turns))
+    report(reading_notices(trained, [*args.turns, args.like or ""]))
     if len(args.turns) >= trained.limits.max_turns:
         report([f"The model reads only the last {trained.limits.max_turns - 1} turns."])
-    if args.n > 1 and not decoding.is_random and not trained.model.latent:
+    z = None if args.like is None else trained.read_z(args.like, args.turns)
+    if args.n > 1 and not decoding.is_random and (z is not None or not trained.model.latent):
         report(["With no z to draw, the replies are all the same. Try --decode sample."])
-    replies = trained.reply(args.turns, args.n, decoding, args.seed)
+    replies = trained.reply(args.turns, args.n, decoding, args.seed, z)
     print(json.dumps({"replies": replies}, ensure_ascii=False) if args.json else "\n".join(replies))
     return 0
 

@@ -80,7 +80,7 @@ def _passing(
         else:
             print(f"{name}: {others}, since {path.name} does not pass yet")
     if skipped:
-        print(f"{', '.join(skipped)}: {others}, until you write your own")
+        print(textwrap.fill(f"{', '.join(skipped)}: {others}, until you write your own", 80))
     return answers
 
 

@@ -1,6 +1,6 @@
 """The ending loss, which makes z hold what a turn's last token tells: a question, or a tone.
 
-Left alone, z mostly holds how a turn begins. A Japanese question is marked only at its end.
+Left alone, z mostly holds how a turn begins. But a question may be marked only at its end.
 """
 
 import numpy as np

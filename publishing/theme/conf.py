@@ -10,10 +10,12 @@ extensions = [
     "sphinx.ext.viewcode",
     "sphinx-mathjax-offline",
     "publishing.alt_text",
+    "publishing.links",
     "publishing.reference",
 ]
 
 nb_execution_mode = "off"  # the committed notebooks have their outputs
+nb_code_prompt_show, nb_code_prompt_hide = "Show the code", "Hide the code"
 nb_render_markdown_format = "myst"  # for tables
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from minivhred import InputError
-from minivhred.corpus import Tokenizer, ToyWorld
+from minivhred.corpus import MannerWorld, Tokenizer, ToyWorld
 
 
 @pytest.fixture(params=["en", "ja"])
@@ -49,7 +49,7 @@ def test_the_likeliest_reply_is_bland_though_most_are_not(world):
 
 def test_the_running_example():
     assert ToyWorld().history("parakeets") == ["do you like parakeets ?", "yes ."]
-    assert ToyWorld("ja").history("インコ") == ["インコ好きだよね？", "うん"]
+    assert ToyWorld("ja").history("インコ") == ["インコには興味ある？", "うん"]
 
 
 def test_what_lies_outside_the_world_is_refused():
@@ -57,3 +57,15 @@ def test_what_lies_outside_the_world_is_refused():
         ToyWorld("fr")
     with pytest.raises(InputError, match="only for dialogues of this toy world"):
         ToyWorld().floor(dialogues=[["hello"]])
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_the_world_of_manners_hides_two_choices_behind_its_first_word(language):
+    world = MannerWorld(language)
+    meanings = world.meanings(world.topics[0])
+    assert set(Counter(meanings.values()).values()) == {6} and len(meanings) == 48
+    after = Counter((Tokenizer().tokenize(text)[0], x) for text, x in meanings.items())
+    assert len(after) == 3 * 8 and set(after.values()) == {2}
+    length = np.mean([tokens_in(dialogue) for dialogue in world.probabilities])
+    assert world.floor() == pytest.approx(math.log(8 * 48) / length)
+    assert all(world.meaning(text, world.topics[1]) is None for text in meanings)

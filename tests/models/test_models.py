@@ -72,6 +72,15 @@ def test_the_bag_of_words_is_a_training_loss_and_no_part_of_a_score():
     assert_allclose(extra, [-0.5 * log_p[[4, 4, 7, END]].sum()])
 
 
+def test_the_ending_loss_asks_for_the_last_token_and_is_no_part_of_a_score():
+    model = tiny_model("vhred", ending=0.5)
+    batch, u = model.batch([[[4, 9], [4, 4, 7], []]]), np.random.default_rng(0).normal(size=(3, 7))
+    noise, decoder = model.draw_noise(batch, np.random.default_rng(0)), model.decoder
+    log_p = log_softmax(decoder.readout.output.logits(decoder.ending.forward(u)[0]))
+    extra = decoder.forward(u, batch, noise)[0] - decoder.score(u, batch)
+    assert_allclose(extra, -0.5 * log_p[[0, 1, 2], [9, 7, END]])
+
+
 def test_tying_shares_one_parameter():
     tied, apart = tiny_model(tied=True), tiny_model()
     assert tied.decoder.readout.output.W is tied.encoder.embedding.W

@@ -4,7 +4,7 @@ import nbformat
 import pytest
 from nbformat import v4
 
-from publishing import SOURCES, notebooks, rules
+from publishing import SOURCES, length, notebooks, rules
 
 SOURCE = '''# %% [markdown]
 r"""
@@ -89,3 +89,14 @@ def test_a_chapter_needs_figures_and_its_last_sections():
     notebook = v4.new_notebook(cells=[v4.new_markdown_cell("## Summary")])
     figures, sections = rules.faults(notebook, chapter=True)
     assert "0 figures" in figures and "Further reading" in sections
+
+
+def test_the_path_to_vhred_stays_short():
+    words, lines = map(sum, zip(*length.lengths().values()))
+    assert words <= length.MOST_WORDS and lines <= length.MOST_LINES
+
+
+def test_a_folded_cell_is_folded_in_jupyterlab_too(book):
+    (book / "small.py").write_text(SOURCE.replace("slide=", 'tags=["hide-input"] slide='), "utf-8")
+    cell = notebooks.read_source(book / "small.py").cells[1]
+    assert cell.metadata.jupyter == {"source_hidden": True}

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from minivhred import Run, train
-from minivhred.corpus import ToyWorld
+from minivhred.corpus.reading.sources import TOY_WORLDS
 from minivhred.evaluation import score
 from minivhred.runs.shipped import HOME, SHIPPED
 from tests.small_runs import train_small
@@ -31,9 +31,10 @@ def test_chat_needs_nothing_else(name, turn, command, monkeypatch):
     assert Run.open(name).model.latent and not Run.open(f"{name}:hred").model.latent
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if "toy" in name])
+@pytest.mark.parametrize("name", [name for name in NAMES if name.split(":")[0] in TOY_WORLDS])
 def test_a_toy_run_is_near_its_floor(name):
-    run, world = Run.open(name), ToyWorld("ja" if "-ja" in name else "en")
+    kind, language = TOY_WORLDS[name.split(":")[0]]
+    run, world = Run.open(name), kind(language)
     text = run.held_out()[:100]
     floor = world.floor(run.tokenizer, run.model.context_turns, text)
     assert score(run.model, run.encode(text)).nll == pytest.approx(floor, rel=0.03)

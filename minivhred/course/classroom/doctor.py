@@ -93,7 +93,7 @@ def _japanese_font() -> str:
     from matplotlib.ft2font import FT2Font
 
     font = FT2Font(matplotlib_fontja.get_font_ttf_path())
-    if not all(font.get_char_index(ord(character)) for character in "インコは可愛いね"):
+    if not all(font.get_char_index(ord(character)) for character in "インコの写真だね"):
         raise InputError("It lacks some characters. Run: pip install -U matplotlib-fontja")
     return font.family_name
 

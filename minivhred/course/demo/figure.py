@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from minivhred.corpus import ToyWorld
 from minivhred.course.demo.findings import Finding
-from minivhred.plots import COLOURS, GREY, RED, TITLES, new_figure
+from minivhred.plots import COLOURS, GREY, RED, SKY, TITLES, new_figure
 
 LIGHT_GREY = "#DDDDDD"
 
@@ -58,12 +58,16 @@ def _draw_topics(panel: Axes, findings: Mapping[str, Finding], topic: str) -> No
 
 def _draw_intents(panel: Axes, findings: Mapping[str, Finding], world: ToyWorld) -> None:
     rows = np.arange(len(world.intents))
-    series = [("true share", LIGHT_GREY, world.intents)]
-    series += [(TITLES[name], COLOURS[name], findings[name].intents) for name in ("hred", "vhred")]
-    for offset, (label, colour, shares) in zip((-0.27, 0, 0.27), series):
-        panel.barh(rows + offset, list(shares.values()), 0.27, color=colour, label=label)
+    series = [
+        ("true share", LIGHT_GREY, world.intents),
+        ("HRED, greedy", COLOURS["hred"], findings["hred"].intents),
+        ("HRED, sampled", SKY, findings["hred"].sampled_intents),
+        ("VHRED, greedy", COLOURS["vhred"], findings["vhred"].intents),
+    ]
+    for offset, (label, colour, shares) in zip((-0.3, -0.1, 0.1, 0.3), series):
+        panel.barh(rows + offset, list(shares.values()), 0.2, color=colour, label=label)
     panel.set_yticks(rows, list(world.replies("…").values()))
     panel.invert_yaxis()
-    panel.legend(frameon=False, loc="lower right")
-    panel.set(title="VHRED's z chooses the intent", xlabel="greedy replies", xlim=(0, 1))
+    panel.legend(frameon=False, loc="lower right", handlelength=1)
+    panel.set(title="Sampling or z picks the intent", xlabel="replies", xlim=(0, 1))
     panel.xaxis.set_major_formatter(PercentFormatter(1))

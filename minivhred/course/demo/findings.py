@@ -25,7 +25,8 @@ class Finding:
     greedy: list[str]  # the same, but each word is the likeliest, so only z can vary
     topics: dict[str, float]  # shares of the sampled replies: "right", "wrong" and "none"
     intents: dict[str, float]  # shares of the greedy replies
-    intent_distance: float  # their total variation from the true shares
+    sampled_intents: dict[str, float]  # and of the sampled ones
+    intent_distance: float  # the greedy ones' total variation from the true shares
 
 
 def train_toy_models(
@@ -61,11 +62,7 @@ def examine(run: Run, world: ToyWorld, seed: int = 0) -> Finding:
         for method in ("sample", "greedy")
     )
     about = Counter(_topic_of(reply, topic, world) for reply in sampled)
-    said = Counter(tuple(run.tokenizer.tokenize(reply)) for reply in greedy)
-    intents = {
-        intent: said[tuple(run.tokenizer.tokenize(reply))] / DRAWS
-        for intent, reply in world.replies(topic).items()
-    }
+    intents = _intent_shares(greedy, run, world.replies(topic))
     return Finding(
         nll=scored.nll,
         floor=world.floor(run.tokenizer, run.model.context_turns, held_out),
@@ -74,8 +71,14 @@ def examine(run: Run, world: ToyWorld, seed: int = 0) -> Finding:
         greedy=greedy,
         topics={kind: about[kind] / DRAWS for kind in ("right", "wrong", "none")},
         intents=intents,
+        sampled_intents=_intent_shares(sampled, run, world.replies(topic)),
         intent_distance=1 - sum(min(intents[name], p) for name, p in world.intents.items()),
     )
+
+
+def _intent_shares(replies: list[str], run: Run, known: dict[str, str]) -> dict[str, float]:
+    said = Counter(tuple(run.tokenizer.tokenize(reply)) for reply in replies)
+    return {name: said[tuple(run.tokenizer.tokenize(x))] / DRAWS for name, x in known.items()}
 
 
 def _topic_of(reply: str, topic: str, world: ToyWorld) -> str:
