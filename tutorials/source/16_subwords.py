@@ -47,6 +47,7 @@ words of the training text, and read a new sentence with them.
 # %% slide="A list of words is never long enough"
 splits = split_corpus(read_corpus("chitchat"))
 train_text, valid_text = splits.train[SEED::12], splits.valid[::3]
+valid_turns = [turn for dialogue in valid_text for turn in dialogue]
 
 words = Tokenizer("words")
 vocabulary = Vocabulary.build(train_text, words, 5000)
@@ -55,7 +56,6 @@ print(*vocabulary.decode(vocabulary.encode(words.tokenize(sentence))))
 
 # %% tags=["hide-input"]
 seen = {w for dialogue in train_text for turn in dialogue for w in words.tokenize(turn)}
-valid_turns = [turn for dialogue in valid_text for turn in dialogue]
 valid_words = [word for turn in valid_turns for word in words.tokenize(turn)]
 unknown = np.mean(np.array(vocabulary.encode(valid_words)) == UNKNOWN)
 never_seen = np.mean([word not in seen for word in valid_words])
@@ -549,9 +549,9 @@ much of BPE's lead is left?
 
 <details><summary>What to expect</summary>
 
-Little. Bytes fall from about 1.9 nats per character to about 1.4. Most of the lead came
-from seeing more text. But the model of bytes still takes about three times as many
-steps.
+Expect little. The table shows that a token of the largest BPE is about three bytes
+long. So five bytes are nearly as much text as the two subwords that its trigram reads.
+But the model of bytes still takes about three times as many steps.
 
 </details>
 

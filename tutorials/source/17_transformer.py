@@ -101,9 +101,10 @@ y &= \bar{v} \, W_o + b_o && \text{out}
 \end{aligned}
 $$
 
-Here $s$ and $\alpha$ are $(T, T)$. Row $t$ is the token that looks, and column $j$ is
-the token that it looks at. With equal scores, each token takes the plain mean of itself
-and the earlier ones:
+$W_p$ has $3D$ columns, and we cut its output into $q$, $k$ and $v$. Both $s$ and
+$\alpha$ are $(T, T)$. Row $t$ is the token that looks, and column $j$ is the token that
+it looks at. With equal scores, each token takes the plain mean of itself and the
+earlier ones:
 """
 
 # %%
@@ -273,8 +274,8 @@ assert norms[0, 0] < 1e-6 * norms[0, 1] and 0.1 < norms[1, 0] / norms[1, 1] < 10
 
 # %% [markdown]
 r"""
-The gradient is shared among all the tokens, but distance no longer matters. The price
-is $T^2$ scores for each head, where an RNN took $T$ steps.
+The gradient is shared among all the tokens, and it no longer fades with distance. The
+price is $T^2$ scores for each head, where an RNN took $T$ steps.
 
 ## The feed-forward network and GELU
 
@@ -441,8 +442,8 @@ sum hands the same $dx$ to both embeddings. The table's length is the most token
 the model can read at once, its **context window**.
 
 After the blocks comes one more layer norm, with the final output $f$. A token's logit
-is the dot product of $f$ with that token's own embedding, a row of $W$. This is weight
-tying. Entry by entry, for row $t$ and token $j$ of the vocabulary:
+is the dot product of $f$ with that token's own embedding, a row of the table $W$. This
+is weight tying. Entry by entry, for row $t$ and token $j$ of the vocabulary:
 
 $$
 \begin{aligned}
@@ -749,9 +750,9 @@ softmax ignores that.
 
 </details>
 
-**3. Find the bug.** A friend shortens `split` to `x.reshape(-1, A, T, D)`, and `join`
-to `x.reshape(S * T, A * D)`. All the shapes are right, and the gradient check passes.
-What is wrong, and which test finds it?
+**3. Find the bug.** A friend shortens `split` to `x.reshape(len(x) // T, A, T, -1)`,
+and `join` to `x.reshape(S * T, A * D)`. All the shapes are right, and the gradient
+check passes. What is wrong, and which test finds it?
 
 <details><summary>Answer</summary>
 
@@ -772,9 +773,9 @@ that a better model?
 
 <details><summary>What to expect</summary>
 
-The score falls far below the floor, which no honest model can do. Each row reads its
-target from the next row's input. When the model must write a reply, there is no next
-row. It is the same kind of leak as in [chapter 9](09_hred.ipynb).
+Expect a score far below the floor, which no honest model can reach. Each row can now
+read its target from the next row's input. When the model must write a reply, there is
+no next row. It is the same kind of leak as in [chapter 9](09_hred.ipynb).
 
 </details>
 
@@ -799,7 +800,8 @@ With `ch03_layer_norm.py`, you will have derived every backward pass in GPT-2. T
   Notice that it was tried mainly on RNNs.
 - Hendrycks and Gimpel (2016),
   [Gaussian Error Linear Units](https://arxiv.org/abs/1606.08415). Find our constant
-  0.044715. Its formula has a tanh where ours has a sigmoid, and the two are equal.
+  0.044715. Its formula with tanh equals ours, since
+  $\sigma(a) = (1 + \tanh(a / 2)) / 2$.
 - Su and others (2021), [RoFormer](https://arxiv.org/abs/2104.09864). Rotary positions.
   See why a score then depends on two positions only through their difference.
 """

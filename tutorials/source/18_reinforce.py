@@ -42,8 +42,9 @@ r"""
 We draw $z$ from $Q$, which has the parameters $\theta$, and compute a number $f(z)$. We
 want the gradient of $\mathbb{E}_Q[f(z)]$.
 
-Take three intents, with $Q$ a softmax of three logits. Here is a new way to draw one.
-Add **Gumbel noise** to each logit, and take the largest. (This noise is
+Take three intents, with $Q$ a softmax of three logits, which are our $\theta$. Their
+values of $f$ are 1, 2 and 4. Here is a new way to draw one. Add **Gumbel noise** to
+each logit, and take the largest. (This noise is
 $-\log(-\log u)$, for a uniform $u$. The winner then has exactly the softmax's
 probabilities.) The noise is now an input, as in chapter 11. So let us hold it fixed,
 and move a logit a little.
@@ -398,8 +399,9 @@ $$
 f(x) = \mathrm{reward}(x) - \beta \log \frac{Q(x)}{P_0(x)}
 $$
 
-This time $f$ itself contains $\theta$, through $\log Q$. So there is a second term, but
-it is zero.
+This time $f$ itself contains $\theta$, through $\log Q$. The reward and $P_0$ do not,
+so $\partial f / \partial \theta = -\beta \, s(x)$, where $s(x)$ is the gradient of
+$\log Q(x)$. That gives a second term, but its average is zero.
 """
 
 # %% [markdown] slide="The penalty is just a part of the reward"
@@ -433,9 +435,9 @@ show(diagrams.tuning_loop())
 
 # %% [markdown]
 r"""
-The draws must come from $Q$ itself, so we use no temperature and no top-p. Many draws
-are the same reply. We score each different reply once, and weight it by its share of
-the draws. The baseline is the batch's average $f$.
+The draws must come from $Q$ itself, so we use no temperature and no top-p. We draw each
+token with Gumbel noise, as at the start. Many draws are the same reply. We score each
+different reply once, and weight it by its share of the draws. The baseline is the batch's average $f$.
 """
 
 # %%
@@ -522,9 +524,12 @@ assert share @ (reward(replies) == 2) < 0.0005
 
 # %% [markdown]
 r"""
+The table gives each tuned model's average reward, and its KL to the reference.
+
 With a penalty, each of the five probabilities ends within 0.01 of the optimum. A noisy
-gradient can come so near because its noise fades. At $Q = Q_\beta$, every reply has the
-same $f$, so every advantage is zero.
+gradient can come so near because its noise fades. At $Q = Q_\beta$, the ratio $Q / P_0$
+is $e^{\mathrm{reward} / \beta} / \mathcal{Z}$. So every reply has the same
+$f = \beta \log \mathcal{Z}$, and every advantage is zero.
 
 The control earns about twice as much reward, and its replies are broken. No reply of
 the toy world names the bird twice, so the model left the language to get the second
@@ -620,7 +625,7 @@ that.
 </details>
 
 **5. Implement.** Add one more point of reward for a reply that has a "?". Find
-$Q_\beta$ for $\beta = 1$, and tune. The replies "ask" and "invite" now tie. Do they
+$Q_\beta$ for $\beta = 1$, and tune. The two questions now have two points each. Do they
 keep their proportions? What does the model say with $\beta = 0$?
 
 **6. Ablate.** Remove the baseline from `tune`, and compare the result with the optimum.

@@ -62,9 +62,9 @@ reverse. That second half follows from the first, so a program can do it. This i
 **automatic differentiation** (自動微分), which PyTorch calls **autograd**.
 
 A **tensor** (テンソル) is PyTorch's array. When an operation uses a tensor that needs a
-gradient, its result gets a record, `grad_fn`. The record holds three things: which
-backward function to call, the values that it will need, and links to the records of the
-inputs. The second of these is our cache.
+gradient (`requires_grad=True`), its result gets a record, `grad_fn`. The record holds
+three things: which backward function to call, the values that it will need, and links
+to the records of the inputs. The second of these is our cache.
 """
 
 # %% slide="The forward pass leaves a record of each operation"
@@ -344,9 +344,11 @@ None of these mistakes raises an error.
 3. **No `zero_grad`.** `backward` adds into `.grad`, as ours does. A second pass doubles
    the gradient.
 4. **A mean in place of a sum.** By default `cross_entropy` averages over the tokens.
-   Add a summed KL to that, and $\beta$ has become the number of tokens.
+   Add a summed KL to that, and the KL's weight has become the number of tokens.
 5. **`sample` in place of `rsample`.** Only `rsample` is reparameterized. `sample`
    leaves no record, so the posterior learns from the KL alone.
+
+Here is what the first two do to the loss on our eight dialogues.
 """
 
 # %% tags=["hide-input"]
@@ -427,9 +429,10 @@ weights, you should get the toy world's replies.
 
 <details><summary>Answer</summary>
 
-The loss is the same, because the values are. The decoder's own parts still agree, and
-so does the prior, which learns only from the KL. The posterior loses the gradient that
-came through $z$. So do the context RNN, the encoder and the embedding, which feed it.
+Expect the same loss, because the values are the same. The decoder's own parts should
+still agree, and so should the prior, which learns only from the KL. The posterior loses
+the gradient that came through $z$. So do the context RNN, the encoder and the
+embedding, which feed it.
 
 </details>
 
