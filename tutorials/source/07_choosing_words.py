@@ -46,8 +46,9 @@ r"""
 ## Sampling sometimes goes wrong
 
 We train chapter 6's model again, with your own RNNs and optimizer. It continues our
-conversation 2,000 times, drawing every token at random. It forgets the bird, so any
-animal will do. We call a reply *broken* if the toy world has no such reply about any
+conversation 2,000 times, drawing every token at random, as `Decoding("sample")` asks.
+It forgets the bird, so any animal will do.
+We call a reply *broken* if the toy world has no such reply about any
 animal.
 """
 

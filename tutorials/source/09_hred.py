@@ -334,6 +334,7 @@ Let $h_{n,t}$ be the encoder's state after token $t$ of turn $n$, and $T$ that t
 last step. Since $e_n = h_{n,T}$, the gradient $de_n$ enters the encoder at one place.
 Every earlier state is used once, by the next step. So for a tanh encoder, the rule is
 step 3's with no $du$ term. We mark its own $a$ and $W_h$ with "enc".
+Here are steps 2 to 4 together.
 """
 
 # %% [markdown] slide="One loop over turns, then one loop over tokens"
@@ -416,7 +417,8 @@ report
 # %% [markdown]
 r"""
 The model is three layers in a row. The encoder also returns its state at every token,
-which we do not use, so those get a gradient of 0. `start` prepares the decoder to write
+which we do not use, so those get a gradient of 0. `noise.encoder` is its dropout noise.
+`start` prepares the decoder to write
 the rows `turns`. Its `eps` is for chapter 12.
 """
 
@@ -610,7 +612,7 @@ show_table(
 
 # %% [markdown]
 r"""
-Both end within 0.01 nats of the floor. They remember the bird.
+HRED and the joined model end within 0.01 nats of the floor. They remember the bird.
 
 But the memory starts late. The nll first pauses near the one-turn floor, on a
 **plateau** (プラトー). The decoder can learn word order alone. The animal needs three
@@ -620,6 +622,7 @@ stops at a simpler model's score may just need more steps.
 
 ### The same in Japanese
 
+A `Run` is a trained model with its vocabulary, and `Run.open` loads one.
 The package has a one-turn Seq2Seq and an HRED that were trained on the Japanese toy
 world. We ask 「インコには興味ある？」 ("Are you interested in parakeets?"), and answer 「うん」
 ("Yeah").

@@ -46,8 +46,9 @@ Chapter 10 computed the first term, the reconstruction loss, by visiting every $
 large model can afford only one draw. That estimates the *value* without bias. Does it
 give the *gradient*?
 
-In chapter 10's model, we raise $Q$'s third logit a little from zero, and measure the
-derivative of $\log P(x \mid z)$, as a gradient check does. To draw $z$, we cut the line
+In chapter 10's model, $Q$'s three logits start at zero. We raise the third a little,
+and measure the derivative of $\log P(x \mid z)$,
+as a gradient check does. To draw $z$, we cut the line
 from 0 to 1 into parts as long as the probabilities, and see where a uniform `noise`
 falls. After the change we use either the same noise or new noise.
 """
@@ -479,8 +480,8 @@ show_table(["formula", "Monte Carlo"], zip(formula, log_ratio.mean(axis=0)))
 
 # %% [markdown]
 r"""
-Below, $Q$ pays for moving away and for being narrow. Only the first is free, and it
-tells the decoder nothing about $x$.
+Below, $Q$ pays for moving away and for being narrow. Only a $Q$ that equals the prior
+is free, and it tells the decoder nothing about $x$.
 """
 
 # %% slide="Q pays for moving away, and for being narrow" tags=["hide-input"]
@@ -808,7 +809,8 @@ show(
 
 # %% [markdown]
 r"""
-Each point is one image's mean. The dashed circle holds 99% of the prior's draws. With
+In the top row, each point is one image's mean. The bottom row decodes draws from the
+prior. The dashed circle holds 99% of the prior's draws. With
 the KL, most of the means lie inside it. Without the KL, the head escapes the noise: it
 makes the standard deviations more than ten times smaller, and moves the means far
 apart. The prior now misses most of the data. The KL is what makes the $z$ of training

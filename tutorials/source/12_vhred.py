@@ -243,7 +243,8 @@ r"""
 
 Each array has one row for each turn. For turn $n$, the row of `c` holds $c_{n-1}$, and
 the row of `e` holds $e_n$, so joining them needs no shift. No turn waits for another
-turn's $z$, so we draw them all at once. A `Gaussian` is a named pair, `mean` and
+turn's $z$, so we draw them all at once. `noise.eps` has a row $\varepsilon_n$ for each turn.
+A `Gaussian` is a named pair, `mean` and
 `variance`. We write the methods as functions, and put them into a class afterward.
 """
 
@@ -575,7 +576,7 @@ the posteriors that follow its context.
 
 ### Check the ELBO
 
-A gradient check cannot tell us whether the loss is the right one. Step 1 needed each
+A gradient check cannot tell us whether the loss is the right one. The ELBO's step 1 needed each
 $z_n$ to stay in its own turn. So if we change the first turn's noise, only its nll may
 move.
 """
@@ -595,7 +596,7 @@ r"""
 To test step 2, we need the true $\log P(w_n \mid w_{\lt n})$. If $Z = 1$, it is the
 area under $f_n(z)$, which we can add up on a fine grid. We take an untrained model, and
 strengthen its decoder's weights on $z$. `decoder.score` is the decoder's `forward` with
-no cache.
+no cache, and `p.log_density(z)` is chapter 11's `log_density(z, p)`.
 """
 
 # %%

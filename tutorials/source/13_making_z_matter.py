@@ -214,7 +214,7 @@ The posterior reads the turn's summary $e_n$, which in a new model is not yet us
 
 The prior and the posterior are new. Two matrices have grown by $Z$ rows, because the
 decoder's condition was $c$ and is now $[c; z]$. Since $[c; z]\,W = c\,W_c + z\,W_z$,
-HRED's matrix belongs in the first rows, $W_c$. The others keep their random values.
+HRED's matrix belongs in the first rows, $W_c$. The $Z$ new rows keep their random values.
 """
 
 # %%
@@ -450,7 +450,7 @@ r"""
 
 Our four pieces equal the library's, so `Trainer` can apply them. We try each from a
 *cold* start, with random weights, and from a warm one. We set $\lambda = 0.7$, which
-leaves room for the topic as well as the intent.
+leaves room for the first turn's choice of topic, as well as the reply's intent.
 
 The KL says whether $z$ carries anything. To see whether it carries the intent, we draw
 $z$ from the prior 1,000 times and decode *greedily*, so any difference between replies

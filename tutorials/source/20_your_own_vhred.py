@@ -408,8 +408,8 @@ steps. What happens to the negative ELBO, the KL and the replies?
 
 In our run, the negative ELBO *improved*, from about 0.22 to under 0.21. But the KL fell
 from 0.7 nats a turn to under 0.2. That is too little to carry the intent, which costs
-0.36 or more. The replies still varied: the five first words are nearly tied, so even a
-weak $z$ can change the winner. To detect collapse, look at the KL, and not at the loss
+0.36 or more. The replies still varied: the five replies' first words have similar
+probabilities, so even a weak $z$ can change the winner. To detect collapse, look at the KL, and not at the loss
 or the variety.
 
 </details>
