@@ -472,8 +472,8 @@ assert extra.max() > 1.5 and np.sort(extra)[-2] < 0.4
 
 # %% [markdown]
 r"""
-The first "parakeets" surprises both, because the topic is a new random choice. So is
-the intent, which shows at "my". The second "parakeets" is certain for anyone who
+The first "parakeets" surprises even $P^*$, because the topic is a new random choice. So
+is the intent, which shows at "my". The second "parakeets" is certain for anyone who
 remembers the question. But our model sees only "my sister keeps two", and must guess
 again. A better model could remove that surprisal. How much can no model remove?
 

@@ -198,7 +198,7 @@ report
 r"""
 ## Minibatches
 
-Our 2,000 training dialogues have more than 40,000 examples. To use them all for every
+We take 2,000 training dialogues: more than 40,000 examples. To use them all for every
 step would be slow. So each step takes $N$ examples at random, a **minibatch** (ミニバッチ),
 and uses their mean surprisal:
 
@@ -709,7 +709,7 @@ an input*.
 # %%
 class Dropout(Layer):
     def __init__(self, rate):
-        self.rate = rate
+        self.rate = rate  # ρ, not a learning rate
 
     def draw(self, shape, rng):
         return rng.random(shape, np.float32) >= self.rate
@@ -827,8 +827,8 @@ assert 0 < stopped - both < 0.1 and abs(both - counting) < 0.1
 
 # %% [markdown]
 r"""
-Either remedy recovers most of what overfitting cost, and both together gain little
-more. With only 200 dialogues, the network does only about as well as good counting. So
+Either remedy recovers most of what overfitting cost, and both together do about the
+same. With only 200 dialogues, the network does only about as well as good counting. So
 always run a simple baseline. (The perplexities are small because the vocabulary is
 tiny.)
 
@@ -964,8 +964,9 @@ best. With a patience of 3, how many steps do you save? Do you get the same mode
 
 **7. Ablate.** Train on 100 and on 800 Chit-Chat dialogues, with the same validation set
 and the same vocabulary. Take the extra dialogues from `chats[460:]`, so that none is in
-the validation or test set. How does the star move? Compare the gain from more data with
-the gain from dropout.
+the validation or test set. (Open the two folded cells under "Overfitting": they make
+`chats`, and turn `train_chats` into `train`.) How does the star move? Compare the gain
+from more data with the gain from dropout.
 
 The graded tasks for this chapter are the files `exercises/ch03_*.py`. The
 [front page](README.md) says how to check them. Once `ch03_adam_step.py` passes, later

@@ -611,7 +611,7 @@ far away, from the first training step. So the initial weights matter.
 
 The paths through $a^h$ still multiply by $W_h$ again and again. A matrix of independent
 random numbers stretches some directions and shrinks others. An **orthogonal** matrix
-(直交行列), one with $W W^\top = I$, keeps the norm of *every* row $v$:
+(直交行列), one whose $W W^\top$ is the identity $I$, keeps the norm of *every* row $v$:
 
 $$
 \begin{aligned}
@@ -691,7 +691,7 @@ r"""
 ## Gradient flow, again
 
 An untrained model reads a batch with twelve fillers, and we measure the norm of $dx_t$
-at each step. The bird is read 54 steps before the last.
+at each step. The bird, 55 tokens before the answer, is read 54 steps before the last.
 
 **Predict first.** We have five models: the tanh RNN, the LSTM with bias 0 or 3, and the
 GRU with bias 0 or 3. Which send a useful gradient back to the bird? Which will learn
@@ -703,7 +703,7 @@ the task?
 def gradient_flow(cell):
     """‖dx‖ at 0, 1, ... steps back from the loss, relative to the last step's."""
     rng = np.random.default_rng(SEED)
-    model = Listener(cell, rng).to(dtype=np.float64)
+    model = Listener(cell, rng).to(dtype=np.float64)  # converts every parameter
     ids, animals = make_batch(LONG, rng)
     nll, cache = model.forward(ids, animals)
     dx = model.backward(np.ones_like(nll), cache)
@@ -773,7 +773,7 @@ make a path, and the biases open it.
 ## Gates at work
 
 How does the trained GRU hold the bird? We give it eight dialogues that differ only in
-the animal, and read two things from its cache.
+the animal, and read two things from `cache.rnn.steps`, the cell's caches, and `cache.h`.
 
 - **The share written,** $1 - \text{update}$, as a mean over dialogues and entries. It
   started at about 0.05.

@@ -165,7 +165,7 @@ From here on we use the library's `Packing`, which computes the same things fast
 
 The loop sorts the first states, and at each step it keeps only the top $B$ rows. Since
 $a^x$ needs no state, one product gives it for all the steps. We inherit the weights
-from `Recurrent`, and allow any cell with one state.
+and `size`, which is $H$, from `Recurrent`, and allow any cell with one state.
 """
 
 
@@ -212,8 +212,8 @@ $$
 # %% [markdown]
 r"""
 A sequence joins at its own last step. Its row is still zero, which is right, since
-nothing comes later. After step 0, the array holds $dh_0$, longest first. Indexing by
-`first` restores our order.
+nothing comes later. After step 0, the array holds $dh_0$, longest first. Step 0's
+rows have that order too, so indexing by `first` restores ours.
 
 The weights' gradients add over steps and sequences, that is, over all $N$ rows. So we
 save every row's $da^x$ and $da^h$, and each sum is one product after the loop. $W_h$
@@ -376,7 +376,7 @@ row, and zero elsewhere. BPTT carries it back to the earlier tokens.
 class MyEncoder(Layer):
     def __init__(self, embedding, H, rng):
         self.embedding = embedding
-        self.rnn = PackedRNN(GRUCell(), embedding.size, H, rng)
+        self.rnn = PackedRNN(GRUCell(), embedding.size, H, rng)  # the size is E
 
     def forward(self, sources):
         cache = Cache(last=sources.packing.last)
@@ -581,8 +581,8 @@ The encoder's $e$ becomes the decoder's $u$, so $du$ becomes $de$. Both halves u
 embedding as $W_{\text{out}}^\top$ too. It needs no extra code, because every backward
 pass *adds* into `grad`.
 
-We check a tiny model on a ragged batch. The encoder's lines can be right only if $du$
-is right.
+We check a tiny model on a ragged batch. The encoder's gradients can be right only if
+$du$ is right.
 """
 
 
@@ -960,8 +960,9 @@ the first wrong gradient. The repair is `dx = dx_rnn + dy`.
 </details>
 
 **5. Implement.** Write `unpack(x, packing)`, which turns packed rows back into a list
-of sequences in their original order. Check that it undoes `Packing.pack` for random lengths,
-and that it agrees with `Packing.unpack`.
+of sequences in their original order. For a list of arrays of random lengths, make
+`packing = Packing.of(lengths)` and `x = packing.pack(arrays)`. Check that you get the
+arrays back, as `packing.unpack(x)` does.
 
 **6. Ablate.** Set `context_turns=2` in `make_batch`, and train for 600 steps. Does
 the model remember the bird after "yes ."? Now try the longer opening "do you like
