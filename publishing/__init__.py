@@ -5,4 +5,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TUTORIALS = ROOT / "tutorials"
 SOURCES = TUTORIALS / "source"
-PACKAGED = ("minivhred", "tutorials", "LICENSE", "README.md", "pyproject.toml", "setup.cfg")
+PACKAGED = (
+    "minivhred",
+    "tutorials",
+    "tutorials_ja",
+    "LICENSE",
+    "README.md",
+    "pyproject.toml",
+    "setup.cfg",
+)

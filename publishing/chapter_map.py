@@ -1,18 +1,27 @@
 """Draw the map on the book's front page: python -m publishing.chapter_map"""
 
 from itertools import pairwise
+from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from minivhred.course.diagrams.canvas import Canvas, Node
+from minivhred.course.labels import translate_figure
+from minivhred.course.notebook import set_up
 from publishing import TUTORIALS
+from publishing.translation import FIGURE, Lookup
 
 ALT = "The chapters in six parts, with an arrow from each chapter to the next that needs it"
 COLUMN, ROW = 1.68, 0.78  # inches
 PARTS = {
     "Foundations": (
         "plain",
-        {0: "In twenty\nminutes", 1: "Dialogue as\nprobability", 2: "Backward\nby hand", 3: "Training"},
+        {
+            0: "In twenty\nminutes",
+            1: "Dialogue as\nprobability",
+            2: "Backward\nby hand",
+            3: "Training",
+        },
     ),
     "Sequences": ("encoder", {4: "Recurrence", 5: "Gates"}),
     "Dialogue": (
@@ -21,7 +30,13 @@ PARTS = {
     ),
     "Latent variables": (
         "latent",
-        {10: "The lower\nbound", 11: "VAE", 12: "VHRED", 13: "Making z\nmatter", 20: "Your own\nVHRED"},
+        {
+            10: "The lower\nbound",
+            11: "VAE",
+            12: "VHRED",
+            13: "Making z\nmatter",
+            20: "Your own\nVHRED",
+        },
     ),
     "Practice": (
         "decoder",
@@ -58,5 +73,17 @@ def draw_map() -> Figure:
     return canvas.figure
 
 
+def translated_map(lookup: Lookup) -> Figure:
+    set_up()
+    figure = draw_map()
+    translate_figure(figure, lambda label: lookup(label, FIGURE))
+    return figure
+
+
+def write_map(book: Path, lookup: Lookup) -> None:
+    (book / "images").mkdir(parents=True, exist_ok=True)
+    translated_map(lookup).savefig(book / "images" / "map.png", dpi=130)
+
+
 if __name__ == "__main__":
-    draw_map().savefig(TUTORIALS / "images" / "map.png", dpi=130)
+    write_map(TUTORIALS, lambda label, _: label)

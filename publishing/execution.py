@@ -12,6 +12,13 @@ import psutil
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
+from minivhred.languages import MARKER
+from publishing import ROOT
+
+KEEP = (
+    f"__import__('sys').path.append({str(ROOT)!r}); "
+    "__import__('importlib').import_module('publishing.translation.figures').keep_figures()"
+)
 CELL_SECONDS = 1800  # only to end a cell that hangs
 
 
@@ -22,7 +29,7 @@ class Cost:
     megabytes: float = 0  # the most that the kernel held
 
 
-def execute(notebook: NotebookNode) -> Cost:
+def execute(notebook: NotebookNode, keep_figures: bool = False, language: str = "en") -> Cost:
     """Fill in the outputs, or raise CellExecutionError."""
     cost, start = Cost(), time.perf_counter()
 
@@ -33,11 +40,15 @@ def execute(notebook: NotebookNode) -> Cost:
             cost.megabytes = max(cost.megabytes, _peak_bytes(kernel) / 2**20)
 
     with tempfile.TemporaryDirectory() as folder:
+        Path(folder, MARKER).write_text(language, encoding="utf-8")
         client = NotebookClient(
             notebook,
             timeout=CELL_SECONDS,
             resources={"metadata": {"path": folder}},
-            extra_arguments=["--log-level=ERROR"],
+            extra_arguments=[
+                "--log-level=ERROR",
+                *[f"--IPKernelApp.code_to_run={KEEP}"] * keep_figures,
+            ],
             record_timing=False,
             coalesce_streams=True,
             on_cell_executed=measure,

@@ -19,6 +19,7 @@ import nbformat
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
+from minivhred.languages import LANGUAGES
 from publishing import SOURCES, TUTORIALS, rules, timing
 from publishing.execution import execute
 
@@ -89,7 +90,7 @@ def _build(source: Path, args: argparse.Namespace) -> Iterator[str]:
         yield "it differs from its source"
         return
     try:
-        cost = execute(notebook)
+        cost = execute(notebook, not args.check and args.seed is None, args.language)
     except CellExecutionError as error:
         yield re.sub(r"\x1b\[[0-9;]*m", "", str(error))
         return
@@ -120,7 +121,10 @@ def main(argv: list[str] | None = None) -> int:
     mode.add_argument("--check", action="store_true", help="run them, and write nothing")
     mode.add_argument("--seed", type=int, help="run them with this seed, and write nothing")
     mode.add_argument("--record-time", action="store_true", help="rebuild, and note each time")
+    parser.add_argument("--language", choices=LANGUAGES, default="en", help="with --seed only")
     args = parser.parse_args(argv)
+    if args.language != "en" and args.seed is None:
+        parser.error("--language needs --seed, since only the English notebooks are written here")
 
     sources = sorted(SOURCES.glob("*.py"))
     for name in args.names:

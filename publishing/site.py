@@ -14,6 +14,7 @@ import matplotlib_fontja
 from sphinx.cmd.build import build_main
 
 from publishing import PACKAGED, ROOT, TUTORIALS
+from publishing.lab import LeftOutError, build_lab
 from publishing.reference import write_reference
 from publishing.slides import write_slides
 
@@ -70,6 +71,12 @@ def build_site(out: Path) -> bool:
         _list_slides(decks, pages / "tutorials" / "slides.md")
         (pages / "tutorials" / "download.md").write_text(DOWNLOAD, encoding="utf-8")
         options = ["--fail-on-warning", "--quiet", "--conf-dir", str(THEME)]
+        try:
+            build_lab(Path(temporary, "lab"))
+            shutil.move(Path(temporary, "lab"), built)
+            options += ["--tag", "lab"]
+        except LeftOutError as reason:
+            print(f"The lab is left out: {reason}", file=sys.stderr)
         doctrees = ["--doctree-dir", str(Path(temporary, "doctrees"))]
         failed = build_main([*options, *doctrees, str(pages), str(built)])
         shutil.copytree(built, out, dirs_exist_ok=True)

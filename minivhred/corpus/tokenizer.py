@@ -29,7 +29,7 @@ _split_everyday = re.compile(
     rf"\w+(?:(?:['\-]|(?<=\d)[.,:](?=\d))\w+)*|{_TAG}|\S", re.ASCII
 ).findall
 
-_EXCESS_ACCENTS = regex.compile(r"\p{M}{30}\K\p{M}+")  # normalizing takes their number squared
+_EXCESS_ACCENTS = regex.compile(r"(\p{M}{30})\p{M}+")  # normalizing takes their number squared
 _CURLY_APOSTROPHE = regex.compile(r"(?i) ’ (?=(s|t|m|d|re|ve|ll)\b)|’")  # DailyDialog: "I ’ m"
 _TAKES_NO_SPACE = regex.compile(rf"{UNSPACED}|[\u3001-\u303f・！-／：-＠［-｀｛-･]").match
 _CLOSERS = frozenset(".,!?;:%)]}…”»/،؟।")
@@ -58,7 +58,7 @@ class Tokenizer:
 
     def tokenize(self, text: str) -> list[str]:
         if not unicodedata.is_normalized("NFC", text):  # one spelling for é and for が
-            text = unicodedata.normalize("NFC", _EXCESS_ACCENTS.sub("", text))
+            text = unicodedata.normalize("NFC", _EXCESS_ACCENTS.sub(r"\1", text))
         if self.mode == "spaces":
             return text.split()
         if self.mode == "characters":

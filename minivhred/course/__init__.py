@@ -8,5 +8,6 @@ chapters' own two helpers: `toy_data` and `notebook`. The folders hold the rest:
     demo/        `minivhred demo`
     tasks/       each graded task's check
     grading/     `minivhred grade`
+    lab/         what the browser lab calls
     classroom/   `minivhred tutorials` and `minivhred doctor`
 """

@@ -7,6 +7,8 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -16,20 +18,23 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from PIL import Image
 
+from minivhred.course.labels import JAPANESE_FONT, labels_of, translate_figure, translate_label
+from minivhred.languages import language_in_use, language_of, pgettext, use_language
 from minivhred.plots import PALETTE
 
 __all__ = ["set_up", "show", "show_diff", "show_source", "show_table"]
 
-JAPANESE_FONT, BOLD = "IPAexGothic", 700
+BOLD = 700
 DPI = 170  # sharp on a projector
 SHOWN_DPI = 90  # so an inch of a figure takes 90 pixels of a page
 FROM_THE_LIBRARY = {"minivhred": {"quotes_source": True}}  # marks output that can go out of date
 
 
 def set_up() -> None:
-    """Choose the book's fonts, colours and number format."""
+    """Choose the book's fonts, colours and number format, and the language of this copy."""
     import matplotlib_fontja  # noqa: F401  (importing it adds the Japanese font)
 
+    use_language(language_of(Path()))
     # That font has one weight. Offer it as bold too, or every bold label prints a warning.
     faces = [face for face in fontManager.ttflist if face.name == JAPANESE_FONT]
     if all(face.weight != BOLD for face in faces):
@@ -49,12 +54,20 @@ def set_up() -> None:
 
 def show(figure: Figure, alt: str = "") -> None:
     """Show a figure. `alt` describes it to a reader who cannot see it; a diagram brings its own."""
+    alt = _in_language(alt or str(figure.get_label()))
+    if language_in_use() != "en":
+        translate_figure(figure, partial(pgettext, "figure"))
+    png, about = as_png(figure), {"width": round(figure.get_figwidth() * SHOWN_DPI), "alt": alt}
+    _display(
+        {"image/png": png, "text/plain": alt}, {"image/png": about, "labels": labels_of(figure)}
+    )
+
+
+def as_png(figure: Figure) -> bytes:
     drawn, small = io.BytesIO(), io.BytesIO()
     figure.savefig(drawn, format="png", dpi=DPI, facecolor="white")
     _with_palette(Image.open(drawn).convert("RGB")).save(small, format="png", optimize=True)
-    alt = alt or str(figure.get_label())
-    about = {"width": round(figure.get_figwidth() * SHOWN_DPI), "alt": alt}
-    _display({"image/png": small.getvalue(), "text/plain": alt}, {"image/png": about})
+    return small.getvalue()
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], digits: int = 3) -> None:
@@ -105,8 +118,15 @@ def _is_number(value: object) -> bool:
 def _plain(value: object, digits: int) -> str:
     if isinstance(value, (float, np.floating)):
         return f"{value:.{digits}f}"
-    text = re.sub(r"[\\`*_\[\]<>|&~$]", lambda mark: f"&#{ord(mark[0])};", str(value))
-    return " ".join(text.splitlines())
+    return as_cell(_in_language(" ".join(str(value).splitlines())))
+
+
+def as_cell(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$]", lambda mark: f"&#{ord(mark[0])};", text)
+
+
+def _in_language(label: str) -> str:
+    return translate_label(label, partial(pgettext, "figure"))
 
 
 def _display(forms: dict[str, Any], metadata: dict[str, Any]) -> None:

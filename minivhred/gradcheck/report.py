@@ -45,7 +45,7 @@ class GradientReport:
         from minivhred.gradcheck.figure import draw  # matplotlib is slow to import
 
         if name is None:
-            return draw(self._most_telling())
+            return draw(self.most_telling())
         for comparison in self.comparisons:
             if name in (comparison.name, comparison.label):
                 return draw(comparison)
@@ -67,7 +67,7 @@ class GradientReport:
         for sentence in self._sentences():
             message = re.sub("`([^`]+)`", r"<code>\1</code>", html.escape(sentence))
             parts.append(f'<p style="margin: 0.5em 0; max-width: 50em">{message}</p>')
-        if self.comparisons and not self._most_telling().passed:
+        if self.comparisons and not self.most_telling().passed:
             parts.append(self._image())
         style = f"border-left: 4px solid rgb({colour}); padding: 0.3em 0.9em; margin: 0.4em 0"
         # The classes keep MathJax away from a quoted line of code.
@@ -78,14 +78,15 @@ class GradientReport:
         fixed = f"Held fixed, as only a Parameter learns: {listed(self.constants)}."
         return [finding.message for finding in self.findings] + [fixed] * bool(self.constants)
 
-    def _most_telling(self) -> Comparison:
+    def most_telling(self) -> Comparison:
+        """The comparison that best shows the fault, or else the one with the largest error."""
         shown = [finding.shown_by for finding in self.findings if finding.shown_by]
         return shown[0] if shown else max(self.comparisons, key=lambda c: c.error)
 
     def _image(self) -> str:
         data = base64.b64encode(self.plot()._repr_png_()).decode("ascii")
         alt = html.escape(
-            f"Three heat maps of {self._most_telling().label}: from the backward pass, from "
+            f"Three heat maps of {self.most_telling().label}: from the backward pass, from "
             "central differences, and the difference between the two."
         )
         return f'<img src="data:image/png;base64,{data}" alt="{alt}" style="max-width: 100%">'

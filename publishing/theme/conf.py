@@ -10,6 +10,7 @@ extensions = [
     "sphinx.ext.viewcode",
     "sphinx-mathjax-offline",
     "publishing.alt_text",
+    "publishing.lab_links",
     "publishing.links",
     "publishing.reference",
 ]

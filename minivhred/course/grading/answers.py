@@ -45,7 +45,7 @@ def sort_files(submission: Submission, files: list[File], tasks: Mapping[str, Ta
     for task, rivals in copies.items():
         assert task
         _choose(submission, task, rivals)
-    _note_unmatched(submission, idle)
+    submission.unmatched = idle
 
 
 def _choose(submission: Submission, task: str, found: list[File]) -> None:
@@ -62,7 +62,7 @@ def _choose(submission: Submission, task: str, found: list[File]) -> None:
         submission.notes.append(f"Graded {best.path} as {task}.")
 
 
-def _note_unmatched(submission: Submission, idle: list[File]) -> None:
+def note_unmatched(submission: Submission) -> None:
     """An exercise names its task in its last lines, whatever the file is called."""
     code = "\n".join(file.text for file in submission.answers.values())
     imported = set(re.findall(r"(?:import|from) +(\w+)", code))
@@ -75,7 +75,7 @@ def _note_unmatched(submission: Submission, idle: list[File]) -> None:
     handed_out = {path.name for path in book_files().values()}
     submission.unmatched = [
         file
-        for file in [*scripts, *idle]
+        for file in [*scripts, *submission.unmatched]
         if file.path.name not in handed_out or (file.kind == "notebook" and submission.account)
     ]
 

@@ -15,9 +15,28 @@ from minivhred.course.grading.crashes import explain, noting_overflows
 from minivhred.course.grading.expect import NOT_FINITE, Wrong
 from minivhred.course.grading.results import Result, Status
 from minivhred.course.grading.source import decode, run_source
+from minivhred.course.grading.tampering import Snapshot
 from minivhred.course.grading.task import Task
 
 KEPT_LINES, KEPT_CHARACTERS = 8, 2000  # of what an answer prints
+
+
+def attempt_among_others(
+    task: Task, path: Path, seed: int | None, snapshot: Snapshot
+) -> tuple[Result, bool]:
+    """The answer may import the files beside it. Also says whether it has changed this process."""
+    search = list(sys.path)
+    sys.path.append(str(path.parent))  # last, so that a student's random.py hides nothing
+    result = attempt_file(task, path, seed)
+    sys.path[:] = search
+    for name, module in list(sys.modules.items()):  # so that the next answer imports them afresh
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(path.parent)):
+            del sys.modules[name]
+    replaced, spoiled = snapshot.compare()
+    if replaced:
+        message = f"It replaces {replaced[0]}, so its check cannot be trusted. Leave that as is."
+        result = Result(task.name, "failed", message)
+    return result, spoiled
 
 
 def attempt_file(task: Task, path: Path, seed: int | None = None) -> Result:

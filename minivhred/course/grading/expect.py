@@ -8,7 +8,7 @@ import numpy as np
 
 from minivhred.backend import Array, map_arrays
 from minivhred.course.grading.hints import hint_for
-from minivhred.gradcheck import check_gradients
+from minivhred.gradcheck import GradientReport, check_gradients
 from minivhred.gradcheck.trees import argument_names, is_float, leaves
 from minivhred.layers import Cell, Layer
 
@@ -20,6 +20,7 @@ class Wrong(AssertionError):
     """The answer is wrong. The message says how."""
 
     hint = ""  # in place of the task's own
+    report: GradientReport | None = None  # if a gradient check failed
 
 
 def expect_output(
@@ -46,7 +47,7 @@ def expect_gradients(rng: np.random.Generator, layer: Any, *inputs: Any, **keywo
     report = check_gradients(layer, *inputs, seed=int(rng.integers(2**32)), **keywords)
     if not report.passed:
         wrong = Wrong(report.diagnosis)
-        wrong.hint = hint_for(report.findings[0], layer)
+        wrong.hint, wrong.report = hint_for(report.findings[0], layer), report
         raise wrong
 
 

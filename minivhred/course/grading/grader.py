@@ -11,15 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from minivhred.course.grading.answers import Submission
 from minivhred.course.grading.attempt import attempt
 from minivhred.course.grading.catalogue import choose, load_tasks, private_checks
 from minivhred.course.grading.confinement import why_not_confined
 from minivhred.course.grading.examiner import Examiner, Rules
 from minivhred.course.grading.marks import require_accounts
-from minivhred.course.grading.pasted import pasted_from
+from minivhred.course.grading.pasted import unless_pasted
 from minivhred.course.grading.results import UNTRIED, Result, Sheet
 from minivhred.course.grading.stubs import is_untouched
 from minivhred.course.grading.submissions import find_submissions
@@ -107,6 +105,8 @@ def grade(
             "or a virtual machine, or accept that with --unconfined."
         )
     rules = Rules(private, secrets.randbits(32) if seed is None else seed, not (lack or unconfined))
+    from tqdm import tqdm  # here, since the lab has none
+
     stop = threading.Event()
     with ThreadPoolExecutor(jobs or min(8, os.cpu_count() or 1)) as pool:
         try:
@@ -147,10 +147,8 @@ def _grade(
                 results.append(Result(name, "not started"))
             else:
                 hurried = sum(result.status == "timeout" for result in results) >= LONG_WAITS
-                results.append(examiner.examine(name, file.data, limit / 4 if hurried else limit))
-                if original := pasted_from(tasks[name], file.text):
-                    message = f"It holds a copy of the library's {original}. Derive it yourself."
-                    results[-1] = Result(name, "flagged", message, tasks[name].hint)
+                result = examiner.examine(name, file.data, limit / 4 if hurried else limit)
+                results.append(unless_pasted(result, tasks[name], file.text))
     if len(results) == 1 and results[0].status == "not started":
         hint = tasks[results[0].task].hint
         results = [replace(results[0], message="The file is as it was handed out.", hint=hint)]

@@ -10,12 +10,20 @@ import re
 import textwrap
 from collections.abc import Iterator
 
+from minivhred.course.grading.results import Result
 from minivhred.course.grading.source import NOT_PYTHON
 from minivhred.course.grading.task import Function, Task
 
 FEWEST_STATEMENTS = 5  # that nobody would match by chance
 SHARE = 0.8  # of the library's statements, for a copy that was touched up
 COMMENT = re.compile(r"# (\S+ \S+ \S+ \S.*)")  # more than a shape
+
+
+def unless_pasted(result: Result, task: Task, text: str) -> Result:
+    if original := pasted_from(task, text):
+        message = f"It holds a copy of the library's {original}. Derive it yourself."
+        return Result(task.name, "flagged", message, task.hint)
+    return result
 
 
 def pasted_from(task: Task, text: str) -> str | None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from minivhred.course.classroom.handout import book_folder
-from minivhred.course.grading.answers import Submission, sort_files
+from minivhred.course.grading.answers import Submission, note_unmatched, sort_files
 from minivhred.course.grading.files import (
     NOTEBOOKS,
     OTHER_ARCHIVES,
@@ -52,7 +52,7 @@ def find_submissions(
         log.warning(f"Skipped {stray}, which is not in a student's folder or zip.")
     submissions = [Submission(student, [*tasks]) for student in _name_students(packed)]
     for path, submission in zip(packed, submissions):
-        sort_files(submission, found[path], tasks)
+        _sort(submission, found[path], tasks)
     if not any(submission.answers or submission.unclear for submission in submissions):
         where = packed[0] if len(packed) == 1 else "those folders"
         why = submissions[0].notes or ["`minivhred tutorials DIR` puts them in DIR/exercises."]
@@ -75,8 +75,13 @@ def _from_uploads(uploads: Uploads, tasks: Mapping[str, Task]) -> list[Submissio
         is_shared = names[account.name.casefold()] > 1 and account.id
         student = f"{account.name} ({account.id})" if is_shared else account.name
         submissions.append(Submission(student, [*tasks], account))
-        sort_files(submissions[-1], uploads[account], tasks)
+        _sort(submissions[-1], uploads[account], tasks)
     return submissions
+
+
+def _sort(submission: Submission, files: list[File], tasks: Mapping[str, Task]) -> None:
+    sort_files(submission, files, tasks)
+    note_unmatched(submission)
 
 
 def _expand(arguments: Sequence[str | Path]) -> list[Path]:
@@ -104,7 +109,7 @@ def _from_single_files(
             by_folder[path.parent] += files
     submissions = [Submission(name, [*tasks]) for name in _name_students(list(by_folder))]
     for (folder, files), submission in zip(by_folder.items(), submissions):
-        sort_files(submission, files, tasks)
+        _sort(submission, files, tasks)
         submission.others = [file for path in folder.glob("*.py") for file in read_files(path)]
     named = {task_of(path.name, tasks) for path in found} - {None}
     named |= {task for x in submissions for task in [*x.answers, *x.unclear]}

@@ -15,7 +15,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import IO, Any
 
-from minivhred.course.grading.attempt import attempt_file
+from minivhred.course.grading.attempt import attempt_among_others
 from minivhred.course.grading.catalogue import load_tasks
 from minivhred.course.grading.confinement import confine
 from minivhred.course.grading.crashes import locate
@@ -81,23 +81,10 @@ def main() -> None:
     print(f"\n{READY}", file=replies, flush=True)
     for line in requests:
         request = watchdog.request = json.loads(line)
-        task, path, search = (
-            tasks[request["task"]],
-            folder / f"{request['task']}.py",
-            list(sys.path),
-        )
+        task, path = tasks[request["task"]], folder / f"{request['task']}.py"
         folder.mkdir(exist_ok=True)
         path.write_bytes(bytes.fromhex(request["text"]))  # again: other answers have run
-        sys.path.append(str(path.parent))  # last, so that a student's random.py hides nothing
-        result = attempt_file(task, path, rules.seed)
-        sys.path[:] = search
-        _forget_modules(path.parent)
-        replaced, spoiled = snapshot.compare()
-        if replaced:
-            message = (
-                f"It replaces {replaced[0]}, so its check cannot be trusted. Leave that as is."
-            )
-            result = Result(task.name, "failed", message)
+        result, spoiled = attempt_among_others(task, path, rules.seed, snapshot)
         with watchdog.lock:
             watchdog.request = None
             watchdog.reply(result, spoiled)
@@ -122,13 +109,6 @@ def _limit_resources() -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
             resource.setrlimit(resource.RLIMIT_FSIZE, (LARGEST_FILE, LARGEST_FILE))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
-
-def _forget_modules(folder: Path) -> None:
-    """So that each answer imports the student's other files afresh."""
-    for name, module in list(sys.modules.items()):
-        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(folder)):
-            del sys.modules[name]
 
 
 if __name__ == "__main__":

@@ -1,0 +1,64 @@
+"""The graded tasks, with the verdicts of `minivhred grade`."""
+
+import functools
+import pkgutil
+import tempfile
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from minivhred.course.grading.answers import Submission, sort_files
+from minivhred.course.grading.attempt import attempt_among_others
+from minivhred.course.grading.catalogue import load_tasks
+from minivhred.course.grading.expect import Wrong
+from minivhred.course.grading.files import read_files
+from minivhred.course.grading.pasted import unless_pasted
+from minivhred.course.grading.results import Result
+from minivhred.course.grading.stubs import is_untouched
+from minivhred.course.grading.tampering import Snapshot
+from minivhred.course.lab.pictures import picture
+from minivhred.errors import InputError
+from minivhred.gradcheck import GradientReport
+from minivhred.models.architecture import MODELS
+
+for builder in MODELS.values():  # now, or a check that loads one would seem to have changed Python
+    pkgutil.resolve_name(builder)
+
+
+def check(name: str, files: dict[str, str], seed: int | None = None) -> dict[str, Any]:
+    """`files` has the text of each task that was begun, since one answer may import another."""
+    task, reports = load_tasks()[name], list[GradientReport | None]([None])
+    if is_untouched(files[name]):
+        result = Result(name, "not started", "The file is as it was handed out.", task.hint)
+        return asdict(result) | {"picture": None, "spoiled": False}
+
+    @functools.wraps(task.check)
+    def noting_the_report(*arguments: Any) -> None:
+        try:
+            task.check(*arguments)
+        except Wrong as wrong:
+            reports.append(wrong.report or getattr(wrong.__context__, "report", None))
+            raise
+
+    with tempfile.TemporaryDirectory() as folder:
+        for other, text in files.items():
+            Path(folder, f"{other}.py").write_bytes(text.encode(errors="replace"))
+        watched, path = replace(task, check=noting_the_report), Path(folder, f"{name}.py")
+        result, spoiled = attempt_among_others(watched, path, seed, Snapshot())
+    result = unless_pasted(result, task, files[name])
+    return asdict(result) | {"picture": picture(reports[-1]), "spoiled": spoiled}
+
+
+def unpack(data: str) -> dict[str, Any]:
+    """The answers in a zip, given in hexadecimal, found as the grader finds them."""
+    tasks = load_tasks()
+    found = Submission("", [*tasks])
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "work.zip")).write_bytes(bytes.fromhex(data))
+        sort_files(found, read_files(path, "utf-8"), tasks)
+    faults = [f"{file.path}: {file.fault}" for file in found.answers.values() if file.fault]
+    faults += [f"The zip has two different answers to {name}." for name in found.unclear]
+    if not found.answers:
+        raise InputError(" ".join(["That file holds no exercise.", *faults, *found.notes]))
+    begun = {k: x.text for k, x in found.answers.items() if not (x.fault or is_untouched(x.text))}
+    return {"answers": begun, "notes": faults}

@@ -1,0 +1,113 @@
+"""Build the browser lab into the site: the page, Pyodide, NumPy, the library and its runs."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from minivhred.course.lab import gradients
+from minivhred.course.lab.latent import RUNS
+from minivhred.runs.shipped import locate
+from publishing import ROOT, TUTORIALS
+from publishing.regex_stand_in import stand_in
+from publishing.stubs import stubs
+
+FRONT_END, WHEELS = ROOT / "lab", ROOT / "build" / "wheels"
+# The only build for Pyodide 314 so far. Take a final release when there is one.
+NUMPY, PLATFORM, PYTHON = "2.6.0rc1", "pyemscripten_2026_0_wasm32", "3.14"
+PYODIDE = ("pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json")
+STEPS = 300  # of the one-file VHRED, whose whole training would take many minutes there
+
+
+class LeftOutError(Exception):
+    """The lab cannot be built here, and the site goes without it."""
+
+
+def build_lab(out: Path) -> None:
+    if not (npm := shutil.which("npm")):
+        raise LeftOutError("it needs Node.js, and npm was not found")
+    installed = FRONT_END / "node_modules" / ".package-lock.json"
+    locked = (FRONT_END / "package-lock.json").stat().st_mtime
+    if not installed.exists() or installed.stat().st_mtime < locked:
+        _run(npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund")
+    numpy = _numpy_wheel()
+
+    (out / "pyodide").mkdir(parents=True)
+    for name in PYODIDE:
+        shutil.copyfile(FRONT_END / "node_modules" / "pyodide" / name, out / "pyodide" / name)
+    shutil.copyfile(numpy, out / "numpy.zip")
+    write_library(out / "library.zip")
+    for run in ("en", "ja", *RUNS.values()):
+        folder = locate(run)
+        _pack(out / f"{folder.name}.zip", {x: x.read_bytes() for x in sorted(folder.iterdir())})
+    _write_licences(out / "licences.txt")
+    (out / "course.json").write_text(json.dumps(_course(out)), encoding="utf-8")
+    _run(npm, "run", "build", "--silent", "--", f"--outdir={out}")
+    for name in ("lab.css", "serve.py"):
+        shutil.copyfile(FRONT_END / name, out / name)
+    page = (FRONT_END / "index.html").read_text(encoding="utf-8")
+    (out / "index.html").write_text(page.replace("VERSION", _version(out)), encoding="utf-8")
+
+
+def write_library(path: Path) -> None:
+    files = {x: x.read_bytes() for x in sorted((ROOT / "minivhred").rglob("*.py"))}
+    _pack(path, files | {ROOT / "regex.py": stand_in().encode()})
+
+
+def _pack(path: Path, files: dict[Path, bytes]) -> None:
+    """With no dates in it, so that the same files make the same zip."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for file, data in files.items():
+            entry = zipfile.ZipInfo(file.relative_to(ROOT).as_posix())
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+
+
+def _course(out: Path) -> dict[str, Any]:
+    """All that the page shows before Python has started."""
+    one_file = (TUTORIALS / "vhred.py").read_text(encoding="utf-8")
+    fetched = [*out.glob("*.zip"), *out.glob("pyodide/*")]
+    return {
+        "tasks": {name.removesuffix(".py"): text for name, text in stubs().items()},
+        "chapters": {x.name[:2]: [x.stem, _title(x)] for x in TUTORIALS.glob("[0-9]*.ipynb")},
+        "layers": gradients.sources(),
+        "oneFile": one_file.replace("    main()\n", f"    main(steps={STEPS})\n"),
+        "sizes": {x.relative_to(out).as_posix(): x.stat().st_size for x in fetched},
+    }
+
+
+def _title(notebook: Path) -> str:
+    first_cell = json.loads(notebook.read_bytes())["cells"][0]
+    return first_cell["source"][0].strip("# \n")
+
+
+def _write_licences(path: Path) -> None:
+    """Of what is bundled into the page. NumPy's are in its own zip."""
+    texts = [(FRONT_END / "NOTICE.txt").read_text(encoding="utf-8")]
+    for pattern in ("@codemirror/*", "@lezer/*", "@marijn/*", "*"):
+        for file in sorted(FRONT_END.glob(f"node_modules/{pattern}/LICENSE")):
+            texts.append(f"{file.parent.name}\n\n{file.read_text(encoding='utf-8')}")
+    path.write_text("\n\n----\n\n".join(texts), encoding="utf-8")
+
+
+def _version(out: Path) -> str:
+    """In every address, so that a browser never mixes the files of two releases."""
+    contents = (x.read_bytes() for x in sorted(out.rglob("*")) if x.is_file())
+    return hashlib.sha256(b"".join(contents)).hexdigest()[:12]
+
+
+def _numpy_wheel() -> Path:
+    pattern = f"numpy-{NUMPY}-*-{PLATFORM}.whl"
+    if not any(WHEELS.glob(pattern)):
+        target = ["--python-version", PYTHON, "--platform", PLATFORM, "--only-binary", ":all:"]
+        _run(sys.executable, "-m", "pip", "download", f"numpy=={NUMPY}", *target, f"-d{WHEELS}")
+    return next(WHEELS.glob(pattern))
+
+
+def _run(*command: str) -> None:
+    result = subprocess.run(command, capture_output=True, errors="replace", cwd=FRONT_END)
+    if result.returncode:
+        raise LeftOutError(f"`{' '.join(command)}` failed:\n{result.stderr[-2000:]}")

@@ -1,0 +1,126 @@
+import argparse
+import io
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import nbformat
+from babel.messages import Catalog
+from babel.messages.mofile import read_mo, write_mo
+
+from minivhred.languages import DOMAIN, LOCALE
+from publishing import ROOT, translation
+from publishing.chapter_map import write_map
+from publishing.translation import CATALOGUES, EDITION, FIGURE, LANGUAGE
+from publishing.translation.agreement import disagreements
+from publishing.translation.catalogue import Catalogue
+from publishing.translation.notebooks import NotBuiltError, draw_pictures
+from publishing.translation.pages import PLAIN, pages, passages
+
+COMPILED = LOCALE / LANGUAGE / "LC_MESSAGES" / f"{DOMAIN}.mo"
+AT_RUN_TIME = ("tasks", "messages", "site")  # and the figures' words
+
+
+def out_of_step(name: str) -> Iterator[str]:
+    catalogue, wanted = Catalogue(name), passages(name)
+    for passage, _ in catalogue.lacking(wanted):
+        yield f"{name}: new or changed, and not translated: {passage[:200]!r}"
+    for (passage, context), translated in catalogue.translated():
+        if (passage, context) in wanted:
+            for fault in disagreements(passage, translated, not context and name not in PLAIN):
+                yield f"{name}: {fault}, in {passage[:80]!r}"
+
+
+def files_of(name: str, draw: bool) -> dict[Path, bytes]:
+    lookup, files = Catalogue(name).lookup, {}
+    for path, content in pages()[name](lookup).items():
+        if path.suffix == ".ipynb":
+            draw_pictures(content, path, lookup, draw)
+            content = nbformat.writes(content) + "\n"
+        files[path] = content.encode()
+    return files
+
+
+def compiled() -> bytes:
+    """What the installed package looks up, with no Babel at hand."""
+    catalog, file = Catalog(LANGUAGE), io.BytesIO()
+    for name in pages():
+        for (passage, context), translated in Catalogue(name).translated():
+            if passage != translated and (context == FIGURE or name in AT_RUN_TIME):
+                catalog.add(passage, translated, context=context)
+    write_mo(file, catalog)
+    return file.getvalue()
+
+
+def check(names: list[str], whole: bool) -> Iterator[str]:
+    faults = [fault for name in names for fault in out_of_step(name)]
+    yield from faults
+    for name in names if whole and not faults else ():
+        for path, content in files_of(name, draw=False).items():
+            if not path.exists() or path.read_bytes() != content:
+                yield f"{path.relative_to(ROOT)} is out of date. Run the build step"
+    if whole and not faults and _entries(COMPILED.read_bytes()) != _entries(compiled()):
+        yield f"{COMPILED.relative_to(ROOT)} is out of date. Run the build step"
+
+
+def _entries(mo: bytes) -> dict[object, object]:
+    return {(x.id, x.context): x.string for x in read_mo(io.BytesIO(mo)) if x.id}
+
+
+def build(names: list[str], whole: bool) -> None:
+    for name in names:
+        for path, content in files_of(name, draw=True).items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+    if whole or "site" in names:
+        write_map(EDITION, Catalogue("site").lookup)
+    if _entries(new := compiled()) != (COMPILED.exists() and _entries(COMPILED.read_bytes())):
+        COMPILED.write_bytes(new)
+
+
+def lint(names: list[str]) -> int:
+    """Sentences only: a heading, a label or a table's cell is a fragment."""
+    folder, paths = ROOT / "build" / "textlint", []
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        found = (x for (_, context), x in Catalogue(name).translated() if not context)
+        prose = (re.sub(r"\$[^$]+\$|\{[^{}]*\}|%\d", "`x`", x) for x in found if "。" in x)
+        paths.append(folder / f"{name}.md")
+        paths[-1].write_text("\n\n".join(prose) + "\n", encoding="utf-8")
+    command = [shutil.which("npx") or "npx", "--no", "--", "textlint", "--format", "unix", *paths]
+    return subprocess.run(list(map(str, command)), cwd=CATALOGUES.parent).returncode
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=translation.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("step", choices=("check", "update", "await", "build", "lint"))
+    parser.add_argument("names", nargs="*")
+    args = parser.parse_args()
+    names = [x for x in pages() if not args.names or x.startswith(tuple(args.names))]
+    if not names:
+        parser.error(f"no catalogue's name begins so. There are {', '.join(pages())}")
+    if args.step == "lint":
+        return lint(names)
+    if args.step == "check":
+        faults = list(check(names, whole=not args.names))
+        print(*faults, sep="\n", end="\nSee CONTRIBUTING.md.\n" if faults else "", file=sys.stderr)
+        return int(bool(faults))
+    for name in names if args.step != "build" else ():
+        catalogue = Catalogue(name)
+        catalogue.update(passages(name), awaiting=args.step == "await")
+        catalogue.save()
+    try:
+        if args.step != "update":
+            build(names, whole=not args.names)
+    except NotBuiltError as error:
+        sys.exit(str(error))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,41 @@
+"""What a translation must share with its passage, and how it must be written to render."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from publishing.glossary import read_glossary
+from publishing.slides import MARKDOWN
+
+SHARED = {  # each is taken out before the next is looked for
+    "code": r"`[^`]+`",
+    "formula": r"\$[^$]+\$",
+    "link": r"(?<=\])\([^)]+\)|<https?://[^>]+>",
+    "placeholder": r"%\d+|\{[\w.!:,%<>]*\}",
+}
+NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+LARGE = re.compile(r"teen|ty\b|twelve|dozen|hundred|thousand|illion|half|quarter|fifth|tenth", re.I)
+
+
+def disagreements(english: str, japanese: str, is_markdown: bool) -> Iterator[str]:
+    if english == japanese:
+        return
+    if is_markdown:
+        drawn = re.sub(r"<code>.*?</code>|\\\(.*?\\\)", "", MARKDOWN.renderInline(japanese))
+        if "$" in drawn or drawn.count("*") > MARKDOWN.renderInline(english).count("*"):
+            yield "emphasis or maths does not render: put a space outside its marks"
+    for kind, pattern in SHARED.items():
+        before, after = (set(re.findall(pattern, text)) for text in (english, japanese))
+        if before != after:
+            yield f"they differ in a {kind}: {', '.join(sorted(before ^ after))}"
+        english, japanese = (re.sub(pattern, " ", text) for text in (english, japanese))
+    theirs, ours = (Counter(NUMBER.findall(text)) for text in (english, japanese))
+    # Japanese has a digit where English has "one", "both" or "second".
+    added = [x for x in ours - theirs if not (x.isdecimal() and int(x) <= 12)]
+    added = [x for x in added if x not in theirs and ("." in x or not LARGE.search(english))]
+    if lost := [*(theirs.keys() - ours.keys()), *added]:
+        yield f"they differ in a number: {', '.join(lost)}"
+    for term in read_glossary():
+        for variant in term.avoided:
+            if variant in japanese.replace(term.japanese, ""):
+                yield f"the glossary has {term.japanese} for {variant}"

@@ -1,0 +1,62 @@
+"""A notebook in Japanese: the English one's own code and numbers, with its words translated."""
+
+import hashlib
+import html
+import json
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+
+from minivhred.course.labels import translate_label
+from minivhred.course.notebook import as_cell
+from publishing import rules
+from publishing.translation import FIGURE, Lookup
+from publishing.translation.figures import redrawn
+from publishing.translation.markdown import translate_markdown
+
+
+class NotBuiltError(Exception):
+    """A figure must be drawn again, and its chapter has not been built on this machine."""
+
+
+def translate_notebook(path: Path, lookup: Lookup) -> NotebookNode:
+    """All but the pictures. Each of those gets a key, which changes when it must be redrawn."""
+    notebook = nbformat.read(path, 4)
+
+    def label(text: str) -> str:
+        return translate_label(text, lambda x: lookup(x, FIGURE))
+
+    for cell in notebook.cells:
+        if "slide" in cell.metadata:
+            cell.metadata.slide = translate_markdown(f"# {cell.metadata.slide}", lookup)[2:]
+        if cell.cell_type == "markdown":
+            cell.source = translate_markdown(cell.source, lookup)
+        for output in cell.get("outputs", []):
+            data, about = output.get("data", {}), output.get("metadata", {})
+            if "image/png" in data:
+                data["text/plain"] = about["image/png"]["alt"] = label(data["text/plain"])
+                drawn_from = [data["image/png"].strip(), *map(label, about.pop("labels", []))]
+                about["key"] = hashlib.sha256(json.dumps(drawn_from).encode()).hexdigest()[:16]
+            elif "text/markdown" in data and "minivhred" not in about:
+                rows = (row[2:-2].split(" | ") for row in data["text/markdown"].split("\n"))
+                cells = ([as_cell(label(html.unescape(x))) for x in row] for row in rows)
+                data["text/markdown"] = "\n".join(f"| {' | '.join(row)} |" for row in cells)
+    return notebook
+
+
+def draw_pictures(notebook: NotebookNode, earlier: Path, lookup: Lookup, draw: bool) -> None:
+    """Take each from the earlier translation if it still holds. If not, `draw` it again."""
+    old = _pictures(nbformat.read(earlier, 4)) if earlier.exists() else []
+    known = {x.metadata.get("key"): x.data["image/png"] for x in old}
+    for output in _pictures(notebook):
+        picture = known.get(output.metadata.key)
+        if draw and not picture:
+            picture = redrawn(output.data["image/png"], lambda x: lookup(x, FIGURE))
+            if not picture:
+                raise NotBuiltError(f"First run: python -m publishing.notebooks {earlier.stem}")
+        output.data["image/png"] = picture or ""
+
+
+def _pictures(notebook: NotebookNode) -> list[NotebookNode]:
+    return [output for output in rules.outputs(notebook) if "image/png" in output.get("data", {})]

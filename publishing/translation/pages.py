@@ -1,0 +1,109 @@
+"""What is translated. Each catalogue has a function that makes its files from a lookup.
+
+Given a lookup that only listens, the same function lists the passages.
+"""
+
+import ast
+import io
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from babel.messages.extract import extract
+
+from minivhred.course.grading.catalogue import load_tasks
+from minivhred.course.grading.stubs import make_stub
+from minivhred.languages import MARKER
+from publishing import ROOT, TUTORIALS, stubs
+from publishing.chapter_map import translated_map
+from publishing.translation import EDITION, LANGUAGE, Lookup
+from publishing.translation.catalogue import Key
+from publishing.translation.markdown import translate_markdown
+from publishing.translation.notebooks import translate_notebook
+
+Files: TypeAlias = dict[Path, Any]  # text, or a notebook
+TEACHING = ROOT / "docs" / "teaching"
+KEYWORDS: Any = {"_": None, "N_": None}
+PLAIN = ("tasks", "messages", "lab", "site")  # the catalogues that are not of Markdown
+
+
+def pages() -> dict[str, Callable[[Lookup], Files]]:
+    in_the_book = {
+        "book": "README.md",
+        "epilogue": "epilogue.md",
+        "exercises": "exercises/README.md",
+    }
+    beside = {"readme": ROOT / "README.md", **{x: TEACHING / f"{x}.md" for x in ("plans", "exam")}}
+    return {
+        **{x.stem: partial(_notebook, x) for x in sorted(TUTORIALS.glob("*.ipynb"))},
+        **{k: partial(_markdown, TUTORIALS / x, EDITION / x) for k, x in in_the_book.items()},
+        **{k: partial(_markdown, x, x.with_suffix(f".{LANGUAGE}.md")) for k, x in beside.items()},
+        "glossary": _glossary,
+        "tasks": _tasks,
+        "messages": partial(_marked, "minivhred/**/*.py"),
+        "lab": partial(_marked, "lab/src/*.ts"),
+        "site": _site,
+    }
+
+
+def passages(name: str) -> list[Key]:
+    heard: dict[Key, str] = {}
+    pages()[name](lambda text, context: heard.setdefault((text, context), text))
+    return list(heard)
+
+
+def _notebook(path: Path, lookup: Lookup) -> Files:
+    return {EDITION / path.name: translate_notebook(path, lookup)}
+
+
+def _markdown(source: Path, out: Path, lookup: Lookup) -> Files:
+    text = translate_markdown(source.read_text(encoding="utf-8"), lookup)
+    if out.parent == source.parent:  # its links lead to the Japanese pages, where there are any
+        text = re.sub(r"(\]\((?:\.\./)*)tutorials/", rf"\1{EDITION.name}/", text)
+        text = re.sub(r"(?<=\]\()(plans|exam)\.md", rf"\1.{LANGUAGE}.md", text)
+        text = text.replace(f"[日本語]({out.name})", f"[English]({source.name})")
+    return {out: text}
+
+
+def _glossary(lookup: Lookup) -> Files:
+    """Its terms stay as they are."""
+    text, _, table = (TUTORIALS / "glossary.md").read_text(encoding="utf-8").partition("--:|\n")
+    rows = [row.split(" | ") for row in table.splitlines()]
+    head = translate_markdown(f"{text}--:|\n", lookup)
+    for row in rows:
+        row[3] = lookup(row[3], None)
+        row[4] = row[4].replace("side trip", lookup("side trip", None))
+    return {EDITION / "glossary.md": head + "".join(" | ".join(row) + "\n" for row in rows)}
+
+
+def _tasks(lookup: Lookup) -> Files:
+    """A task's statement is its docstring. Its hint is looked up when it is shown."""
+    copied = ("vhred.py", "exercises/test_exercises.py", "exercises/.ruff.toml")
+    files = {EDITION / name: (TUTORIALS / name).read_text(encoding="utf-8") for name in copied}
+    for name, task in load_tasks().items():
+        solution = stubs.solution(name)
+        statement = ast.get_docstring(ast.parse(solution), clean=False) or ""
+        translated = solution.replace(statement.rstrip(), lookup(statement.rstrip(), None), 1)
+        lookup(task.hint, None)
+        files[EDITION / "exercises" / f"{name}.py"] = make_stub(translated, task)
+    return files | {EDITION / MARKER: f"{LANGUAGE}\n"}
+
+
+def _site(lookup: Lookup) -> Files:
+    translated_map(lookup)
+    return _marked("publishing/*.py", lookup)
+
+
+def _marked(pattern: str, lookup: Lookup) -> Files:
+    for path in sorted(ROOT.glob(pattern)):
+        for message in _marked_in(path):
+            lookup(message, None)
+    return {}
+
+
+def _marked_in(path: Path) -> Iterable[str]:
+    method: Any = "python" if path.suffix == ".py" else "javascript"
+    found = extract(method, io.BytesIO(path.read_bytes()), KEYWORDS)
+    return (str(message) for _, message, *_rest in found)
