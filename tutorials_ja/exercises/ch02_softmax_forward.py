@@ -1,0 +1,18 @@
+"""オーバーフローしないソフトマックスを実装してください。
+
+    p[n, i] = exp(x[n, i]) / Σ_j exp(x[n, j])         x と p は (N, V)
+
+p を返してください。x のある行は1000付近、次の行は-1000付近ということもあります。
+どちらの行も正しく計算する必要があります。
+"""
+
+import numpy as np
+
+
+def softmax(x):
+    raise NotImplementedError  # your code here
+
+
+# To check your answer: minivhred grade ch02_softmax_forward.py
+# Do not leave the work to the library's softmax, log_softmax.
+# The grader skips this file until you change it. f43140cd
