@@ -5,10 +5,18 @@ Grading runs the students' code. On Linux, an answer sees only its own files and
 
 import argparse
 import json
+import os
+from contextlib import suppress
 from pathlib import Path
 
 from minivhred.cli.corpus_options import report
-from minivhred.cli.options import add_json_option, add_only_option, add_overwrite_option
+from minivhred.cli.options import (
+    add_json_option,
+    add_language_option,
+    add_only_option,
+    add_overwrite_option,
+    speaking,
+)
 from minivhred.course.grading.feedback import require_room, write_feedback
 from minivhred.course.grading.grader import TIME_LIMIT, grade
 from minivhred.course.grading.marks import (
@@ -19,6 +27,7 @@ from minivhred.course.grading.marks import (
     write_upload,
 )
 from minivhred.errors import require
+from minivhred.languages import language_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,10 +55,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, metavar="S", help="repeat the same inputs (default: new ones)")
     add("--unconfined", action="store_true", help="run the answers with all your own rights")
     add_overwrite_option(parser, "marks and pages")
+    add_language_option(parser, "of what a student reads")
     add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    with speaking(args.language or _language_near(args.paths)):
+        return _grade(args)
+
+
+def _language_near(arguments: list[str]) -> str:
+    """That of the one folder which was given or holds the given files, or that of its parent."""
+    with suppress(OSError, RuntimeError):  # `grade` says what is wrong with a path
+        paths = [Path(os.path.expanduser(x)).resolve() for x in arguments]  # noqa: PTH111
+        folder, *others = {path if path.is_dir() else path.parent for path in paths}
+        if not others:
+            return next((x for x in map(language_of, (folder, folder.parent)) if x != "en"), "en")
+    return "en"
+
+
+def _grade(args: argparse.Namespace) -> int:
     require({"--seed must be 0 or more": args.seed is None or args.seed >= 0})
     is_one_file = args.csv and args.upload and args.csv.resolve() == args.upload.resolve()
     require({"Give --csv and --upload different files": not is_one_file})

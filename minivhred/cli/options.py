@@ -1,11 +1,14 @@
 """Options that several commands share."""
 
 import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields, replace
 
 from minivhred.backend import DEVICES
 from minivhred.cli.corpus_options import report
 from minivhred.decoding import LONGEST, METHODS, RANKED, Decoding
+from minivhred.languages import LANGUAGES, language_in_use, use_language
 from minivhred.ranking import CHAT
 from minivhred.runs import Run
 
@@ -54,6 +57,22 @@ def add_only_option(parser: argparse.ArgumentParser, meaning: str) -> None:
         return text.lower().replace(",", " ").split()
 
     parser.add_argument("--only", type=beginnings, default="", metavar="ch05,ch06", help=meaning)
+
+
+def add_language_option(parser: argparse.ArgumentParser, meaning: str) -> None:
+    meaning += " (default: that of the book in the folder, or else en)"
+    parser.add_argument("--language", choices=LANGUAGES, help=meaning)
+
+
+@contextmanager
+def speaking(language: str) -> Iterator[None]:
+    """For one command, since its caller may be a notebook."""
+    before = language_in_use()
+    use_language(language)
+    try:
+        yield
+    finally:
+        use_language(before)
 
 
 def add_overwrite_option(parser: argparse.ArgumentParser, what: str) -> None:

@@ -11,7 +11,9 @@ from minivhred.course.grading import check
 from minivhred.course.grading.catalogue import load_tasks
 from minivhred.course.grading.source import decode, run_source
 from minivhred.course.grading.stubs import is_untouched
-from minivhred.errors import InputError, require
+from minivhred.errors import InputError
+from minivhred.gradcheck.wording import wrapped
+from minivhred.languages import _
 from minivhred.models.context import Context
 
 __all__ = ["your_vhred", "yours"]
@@ -49,8 +51,9 @@ def yours(*names: str, folder: str | Path = "exercises") -> Any:
     One name gives a class, and several give a tuple.
     """
     if unknown := [name for name in names if name not in PARTS]:
-        raise InputError(f"No exercise writes {unknown[0]}. Choose from {', '.join(PARTS)}.")
-    answers = _passing(names, Path(folder))
+        message = _("No exercise writes {name}. Choose from {names}.")
+        raise InputError(message.format(name=unknown[0], names=", ".join(PARTS)))
+    answers = _passing(names, Path(folder), _("the library's"))
     found = [_mixed(x, answers[x]) if x in answers else PARTS[x].library for x in names]
     return found[0] if len(found) == 1 else tuple(found)
 
@@ -59,14 +62,12 @@ def your_vhred(folder: str | Path = "exercises") -> str:
     """The text of vhred.py, with your methods in place of the book's wherever yours pass."""
     text = (book_folder() / "vhred.py").read_text(encoding="utf-8")
     names = tuple(name for name in PARTS if name in _definitions(ast.parse(text)))
-    for name, answer in _passing(names, Path(folder), "the book's").items():
+    for name, answer in _passing(names, Path(folder), _("the book's")).items():
         text = _with_answer(text, name, answer)
     return text
 
 
-def _passing(
-    names: tuple[str, ...], folder: Path, others: str = "the library's"
-) -> dict[str, Answer]:
+def _passing(names: tuple[str, ...], folder: Path, others: str) -> dict[str, Answer]:
     """Also says whose each part is."""
     answers, skipped = {}, []
     for name in names:
@@ -76,11 +77,13 @@ def _passing(
         elif all(check(path).results):
             [defined] = load_tasks()[path.stem].needs
             answers[name] = Answer(path, decode(path.read_bytes()), defined)
-            print(f"{name}: yours, from {path.name}")
+            print(_("{name}: yours, from {file}").format(name=name, file=path.name))
         else:
-            print(f"{name}: {others}, since {path.name} does not pass yet")
+            line = _("{name}: {others}, since {file} does not pass yet")
+            print(line.format(name=name, others=others, file=path.name))
     if skipped:
-        print(textwrap.fill(f"{', '.join(skipped)}: {others}, until you write your own", 80))
+        line = _("{names}: {others}, until you write your own")
+        print(*wrapped(line.format(names=", ".join(skipped), others=others), 80), sep="\n")
     return answers
 
 
@@ -100,7 +103,9 @@ def _is_taken(method: str, part: Part) -> bool:
 def _with_answer(text: str, name: str, answer: Answer) -> str:
     theirs, ours = ast.parse(answer.text), ast.parse(text)
     old, new = _definitions(ours)[name], _definitions(theirs).get(answer.name)
-    require({f"{answer.path.name} must define {answer.name} with `class`": new is not None})
+    if new is None:
+        message = _("{file} must define {name} with `class`.")
+        raise InputError(message.format(file=answer.path.name, name=answer.name))
     methods = {key: _source(text, node) for key, node in _definitions(old).items()}
     for key, node in _definitions(new).items():
         if _is_taken(key, PARTS[name]):

@@ -10,6 +10,7 @@ from minivhred.gradcheck.kinks import step_off_kinks
 from minivhred.gradcheck.measure import measure
 from minivhred.gradcheck.probe import Probe
 from minivhred.gradcheck.report import GradientReport
+from minivhred.languages import _
 
 
 def check_gradients(
@@ -38,7 +39,7 @@ def check_gradients(
         probe = coverage.with_whole_numbers_as_floats(probe)
         unchecked = coverage.unchecked(probe)
         if not (probe.arrays or unchecked):
-            raise ValueError("There is nothing to check: no parameter, and no float input.")
+            raise ValueError(_("There is nothing to check: no parameter, and no float input."))
         measured = step_off_kinks(measure(probe, directions, rng, device), directions, device)
         findings = [] if measured.passed else diagnose(measured, rng, device)
         held_fixed = [] if unchecked else coverage.constants_of(probe)

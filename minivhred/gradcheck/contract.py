@@ -16,10 +16,14 @@ from minivhred.gradcheck.comparison import agree, nonzero
 from minivhred.gradcheck.findings import Finding, listed
 from minivhred.gradcheck.probe import Gradients, Probe, flatten
 from minivhred.gradcheck.trees import argument_names, is_float, leaves, named_arrays
+from minivhred.gradcheck.wording import joined
+from minivhred.languages import N_, _
 
 SHAPE_ERROR = re.compile("broadcast|mismatch|not aligned|cannot reshape|must match|dimensions")
-IN_PLACE = "Look for `+=`, `*=` or `[...] =` on an array that is not its own, and make a new one."
-FLOAT32 = (
+IN_PLACE = N_(
+    "Look for `+=`, `*=` or `[...] =` on an array that is not its own, and make a new one."
+)
+FLOAT32 = N_(
     "The check runs in float64. Give a new array the dtype of the inputs, as `zeros_like` does, "
     "and do not name a type."
 )
@@ -34,7 +38,7 @@ def broken_rule(probe: Probe, dy: Array) -> Finding | None:
 
     y, cache = layer.forward(*inputs, **constants)
     if changed := arguments.changed():
-        return Finding("changed_input", f"forward changes its input {changed}. {IN_PLACE}")
+        return _in_place("changed_input", _("forward changes its input {names}."), changed)
     if finding := _changed_parameter("forward", parameters, layer) or _unrepeatable(probe):
         return finding
 
@@ -48,17 +52,17 @@ def broken_rule(probe: Probe, dy: Array) -> Finding | None:
             raise
         return _shapes_do_not_fit(error)
     if changed := upstreams.changed():
-        message = (
-            f"backward changes its upstream gradient {changed}, which the caller may still need."
+        message = _(
+            "backward changes its upstream gradient {names}, which the caller may still need."
         )
-        return Finding("changed_upstream", f"{message} {IN_PLACE}")
+        return _in_place("changed_upstream", message, changed)
     if finding := _changed_parameter("backward", parameters, layer):
         return finding
     if changed := cached.changed():
-        message = f"backward changes {changed}, so a second call would give another answer."
-        return Finding("changed_cache", f"{message} {IN_PLACE}")
+        message = _("backward changes {names}, so a second call would give another answer.")
+        return _in_place("changed_cache", message, changed)
     if changed := arguments.changed():
-        return Finding("changed_input", f"backward changes the input {changed}. {IN_PLACE}")
+        return _in_place("changed_input", _("backward changes the input {names}."), changed)
     return _lost_digits(probe, y, gradients) or _remembers(probe, dy, gradients)
 
 
@@ -82,11 +86,18 @@ def _same(a: Array, b: Array | None) -> bool:
     return b is not None and np.array_equal(a, b, equal_nan=is_float(a))
 
 
+def _in_place(cause: str, message: str, names: str) -> Finding:
+    return Finding(cause, joined(message.format(names=names), _(IN_PLACE)))
+
+
 def _changed_parameter(method: str, parameters: _Watch, layer: Any) -> Finding | None:
     parameters.trees = {name: p.value for name, p in layer.parameters().items()}
     if changed := parameters.changed():
-        advice = "A gradient goes into Parameter.grad, and only the optimizer changes the value."
-        return Finding("changed_parameter", f"{method} changes the value of {changed}. {advice}")
+        message = _(
+            "{method} changes the value of {names}. A gradient goes into Parameter.grad, and only "
+            "the optimizer changes the value."
+        )
+        return Finding("changed_parameter", message.format(method=method, names=changed))
     return None
 
 
@@ -101,16 +112,16 @@ def _unrepeatable(probe: Probe) -> Finding | None:
     _forward_on_other_data(probe, distracted)
     no_chance = agree(first, second_output(copy.deepcopy(probe.layer)))
     if no_chance and not agree(second, second_output(distracted)):
-        return Finding(
-            "state",
+        message = _(
             "forward's output depends on the call before it, so the layer keeps state. Take the "
-            "starting state as an argument, and assign nothing to self.",
+            "starting state as an argument, and assign nothing to self."
         )
-    return Finding(
-        "nondeterministic",
+        return Finding("state", message)
+    message = _(
         "forward gives different outputs for the same inputs, so its slopes cannot be measured. "
-        "Draw any mask or noise outside, and pass it in as an argument.",
+        "Draw any mask or noise outside, and pass it in as an argument."
     )
+    return Finding("nondeterministic", message)
 
 
 def _remembers(probe: Probe, dy: Array, gradients: Gradients) -> Finding | None:
@@ -119,7 +130,7 @@ def _remembers(probe: Probe, dy: Array, gradients: Gradients) -> Finding | None:
     with suppress(Exception):  # the other data may not suit this layer
         layer.backward(probe.like_outputs(dy), _forward_on_other_data(probe, layer))
     layer.zero_grad()
-    _, cache = probe.forward(layer)
+    cache = probe.forward(layer)[1]
     _forward_on_other_data(probe, layer)
     again = probe.collect(layer, layer.backward(probe.like_outputs(dy), cache))
     finite = [name for name, dx in gradients.items() if np.isfinite(np.linalg.norm(dx))]
@@ -127,20 +138,22 @@ def _remembers(probe: Probe, dy: Array, gradients: Gradients) -> Finding | None:
         return None
     kept = [f"self.{name}" for name in vars(layer) if _was_assigned(name, layer, probe.layer)]
     if not kept:
-        message = "backward gives different gradients when it is called again with the same values."
-        advice = "Look for fresh random numbers, an unfilled `np.empty`, or a value kept elsewhere."
-        return Finding("nondeterministic" if _varies(probe, dy) else "state", f"{message} {advice}")
-    return Finding(
-        "state",
-        f"The layer keeps {listed(kept)} between calls, so its gradients go wrong when it is used "
-        "twice. Put all that backward needs in the cache.",
+        message = _(
+            "backward gives different gradients when it is called again with the same values. Look "
+            "for fresh random numbers, an unfilled `np.empty`, or a value kept elsewhere."
+        )
+        return Finding("nondeterministic" if _varies(probe, dy) else "state", message)
+    message = _(
+        "The layer keeps {names} between calls, so its gradients go wrong when it is used twice. "
+        "Put all that backward needs in the cache."
     )
+    return Finding("state", message.format(names=listed(kept)))
 
 
 def _varies(probe: Probe, dy: Array) -> bool:
     """Whether two runs differ with no other data in between."""
     layer, runs = copy.deepcopy(probe.layer), []
-    for _ in range(2):
+    for _run in range(2):
         layer.zero_grad()
         returned = layer.backward(probe.like_outputs(dy), probe.forward(layer)[1])
         runs.append(flatten(list(probe.collect(layer, returned).values())))
@@ -168,7 +181,8 @@ def _forward_on_other_data(probe: Probe, layer: Any) -> Any:
 def _lost_digits(probe: Probe, outputs: Any, gradients: Gradients) -> Finding | None:
     for y in leaves(outputs):
         if is_float(y) and y.dtype != np.float64:
-            return Finding("float32", f"forward returns {y.dtype} for float64 inputs. {FLOAT32}")
+            message = _("forward returns {dtype} for float64 inputs.").format(dtype=y.dtype)
+            return Finding("float32", joined(message, _(FLOAT32)))
     # A random dy gives numbers that need all 53 bits. If none does, they have been rounded.
     # What is left of a zero gradient has few bits too, so it is no evidence.
     rounded = [
@@ -180,18 +194,19 @@ def _lost_digits(probe: Probe, outputs: Any, gradients: Gradients) -> Finding | 
     ]
     nothing = np.zeros_like(flatten(outputs))
     if rounded and not probe.backward(nothing)[rounded[0]].any():  # else it ignores dy
-        message = f"backward rounds the gradient of {listed(rounded)} to float32."
-        return Finding("float32", f"{message} {FLOAT32}")
+        message = _("backward rounds the gradient of {names} to float32.")
+        return Finding("float32", joined(message.format(names=listed(rounded)), _(FLOAT32)))
     return None
 
 
 def _shapes_do_not_fit(error: ValueError) -> Finding:
     frames = traceback.extract_tb(error.__traceback__)
     frame = [frame for frame in frames if "numpy" not in frame.filename][-1]
-    place = f"`{frame.line.split('  #')[0]}`" if frame.line else f"line {frame.lineno}"
+    number = _("line {number}").format(number=frame.lineno)
+    place = f"`{frame.line.split('  #')[0]}`" if frame.line else number
     reason = re.sub(r", with gufunc signature \S+", "", str(error)).strip()
-    return Finding(
-        "shape",
-        f"backward stops at {place}, where the shapes do not fit ({reason}). A gradient has the "
-        "shape of its array: look for a missing transpose or sum.",
+    message = _(
+        "backward stops at {place}, where the shapes do not fit ({reason}). A gradient has the "
+        "shape of its array: look for a missing transpose or sum."
     )
+    return Finding("shape", message.format(place=place, reason=reason))

@@ -13,6 +13,7 @@ from minivhred.backend import Array
 from minivhred.gradcheck.findings import Finding, listed
 from minivhred.gradcheck.probe import Probe, flatten
 from minivhred.gradcheck.trees import is_float, leaves, map_leaves, named_leaves
+from minivhred.languages import _
 from minivhred.layers import Layer, Parameter
 
 
@@ -38,22 +39,24 @@ def unchecked(probe: Probe) -> list[Finding]:
     """Whatever has a gradient, or should have one, that the check cannot reach."""
     messages = []
     if hidden := _hidden_parameters(probe.layer):
-        messages.append(
-            f"{listed(hidden)} could not be checked: `parameters()` does not find it, so no "
-            "optimizer would train it either. Keep each Parameter on the layer itself, or in a "
-            "list, a tuple or a dict there."
+        message = _(
+            "{names} could not be checked: `parameters()` does not find it, so no optimizer would "
+            "train it either. Keep each Parameter on the layer itself, or in a list, a tuple or a "
+            "dict there."
         )
+        messages.append(message.format(names=listed(hidden)))
     if weights := _plain_weights(probe):
-        messages.append(
-            f"{listed(weights)} could not be checked: forward uses it and backward seems to give "
-            "it a gradient, but it is no Parameter. Wrap it in one, and add to its .grad."
+        message = _(
+            "{names} could not be checked: forward uses it and backward seems to give it a "
+            "gradient, but it is no Parameter. Wrap it in one, and add to its .grad."
         )
+        messages.append(message.format(names=listed(weights)))
     elif (spare := _spare_gradients(probe)) and not _has_default_inputs(probe):
-        shapes = listed(np.shape(dx) for dx in spare)
-        messages.append(
-            f"backward returns a gradient of the shape {shapes} that could not be checked, as no "
+        message = _(
+            "backward returns a gradient of the shape {shapes} that could not be checked, as no "
             "input is left for it. Pass the array that it belongs to by position, as floats."
         )
+        messages.append(message.format(shapes=listed(np.shape(dx) for dx in spare)))
     return [Finding("unchecked", message) for message in messages]
 
 
@@ -93,7 +96,7 @@ def _plain_weights(probe: Probe) -> list[str]:
 
 def _backward(probe: Probe, layer: Any) -> tuple[Any, list[Array]]:
     """What backward returns, and the numbers that it leaves on the layer or in the cache."""
-    _, cache = probe.forward(layer)
+    cache = probe.forward(layer)[1]
 
     def numbers() -> dict[str, Array]:
         found = [*_held(layer), *_held(cache, "cache")]
@@ -153,4 +156,4 @@ def _is_real(x: Any) -> bool:
 def _refilled(tree: Any, values: list[Any]) -> Any:
     """`tree` with these values as its leaves."""
     remaining = (x for x in values if x is not None)
-    return map_leaves(lambda _: next(remaining), tree)
+    return map_leaves(lambda _leaf: next(remaining), tree)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from minivhred.gradcheck.comparison import Comparison
+from minivhred.languages import _
 
 # docs/gradient-checker.md says what each one means.
 CAUSES = (
@@ -49,11 +50,13 @@ def listed(words: Iterable[object], most: int = 5) -> str:
     """As in a sentence: "dx, dW and db"."""
     items = [str(word) for word in words]
     if len(items) > most:
-        items[most - 1 :] = [f"{len(items) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+        items[most - 1 :] = [_("{count} more").format(count=len(items) - most + 1)]
+    if len(items) <= 2:
+        return _(" and ").join(items)
+    return _("{others} and {last}").format(others=_(", ").join(items[:-1]), last=items[-1])
 
 
-def subject(comparisons: Iterable[Comparison], singular: str = "is", plural: str = "are") -> str:
-    """The start of a sentence: "dx is", or "dx and dW are"."""
+def about(comparisons: Iterable[Comparison], one: str, several: str, **values: object) -> str:
+    """The sentence for `one` gradient or that for `several`, with their labels as {names}."""
     labels = [comparison.label for comparison in comparisons]
-    return f"{listed(labels)} {singular if len(labels) == 1 else plural}"
+    return (one if len(labels) == 1 else several).format(names=listed(labels), **values)

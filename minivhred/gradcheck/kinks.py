@@ -8,6 +8,7 @@ from minivhred.backend import Array
 from minivhred.gradcheck.findings import Finding, listed
 from minivhred.gradcheck.measure import Measurement, measure
 from minivhred.gradcheck.probe import ABSENT, STEP, Probe, flatten
+from minivhred.languages import _
 
 NUDGE = 0.02  # far more than a step, and little enough to keep a variance positive
 BEND = 1e-4  # of the slope. A smooth function stays near STEP²
@@ -25,7 +26,7 @@ def step_off_kinks(measured: Measurement, directions: int | None, device: str) -
     failed = [c for c in measured.comparisons if not c.passed and c.analytic is not ABSENT]
     if not (bent := [c for c in failed if _bends(probe, c.name, rng)]):
         return measured
-    for _ in range(TRIES):
+    for _try in range(TRIES):
         moved = probe.copy()
         for x in moved.arrays.values():
             x += NUDGE * rng.normal(size=x.shape) * np.where(x == 0, 1, np.abs(x))
@@ -34,11 +35,11 @@ def step_off_kinks(measured: Measurement, directions: int | None, device: str) -
         again = measure(moved, directions, rng, device)
         if not all(c.passed or c.analytic is ABSENT for c in again.comparisons):
             return again
-        message = (
-            f"forward has a kink at these values of {listed(c.name for c in bent)}, as ReLU has at "
-            "0 and a maximum has at a tie, so it has no slope there to compare with. A little way "
-            "off, every gradient is right. Check with random inputs."
-        )
+        message = _(
+            "forward has a kink at these values of {names}, as ReLU has at 0 and a maximum has at "
+            "a tie, so it has no slope there to compare with. A little way off, every gradient is "
+            "right. Check with random inputs."
+        ).format(names=listed(c.name for c in bent))
         return replace(measured, broken_rule=Finding("kink", message, bent[0]))
     return measured
 

@@ -3,12 +3,13 @@
 import base64
 import html
 import re
-import textwrap
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from minivhred.gradcheck.comparison import Comparison
 from minivhred.gradcheck.findings import Finding, listed
+from minivhred.gradcheck.wording import wrapped
+from minivhred.languages import _
 
 if TYPE_CHECKING:
     from minivhred.gradcheck.figure import GradientFigure
@@ -50,7 +51,8 @@ class GradientReport:
             if name in (comparison.name, comparison.label):
                 return draw(comparison)
         labels = ", ".join(comparison.label for comparison in self.comparisons)
-        raise ValueError(f"There is no gradient {name!r}. Choose from {labels}.")
+        message = _("There is no gradient {name!r}. Choose from {labels}.")
+        raise ValueError(message.format(name=name, labels=labels))
 
     def __bool__(self) -> bool:
         return self.passed
@@ -58,12 +60,13 @@ class GradientReport:
     def __repr__(self) -> str:
         width = max((len(comparison.label) for comparison in self.comparisons), default=0)
         rows = [f"{c.label:{width}}  {c.error:.1e}  {_verdict(c)}" for c in self.comparisons]
-        paragraphs = [textwrap.fill(sentence, 88) for sentence in self._sentences()]
+        paragraphs = ["\n".join(wrapped(sentence, 88)) for sentence in self._sentences()]
         return "\n\n".join(["\n".join(rows), *paragraphs])
 
     def _repr_html_(self) -> str:
-        colour, verdict = (GREEN, "passes") if self.passed else (RED, "fails")
-        parts = [f"<strong>The gradient check {verdict}.</strong>"]
+        colour = GREEN if self.passed else RED
+        verdict = _("The gradient check passes.") if self.passed else _("The gradient check fails.")
+        parts = [f"<strong>{verdict}</strong>"]
         for sentence in self._sentences():
             message = re.sub("`([^`]+)`", r"<code>\1</code>", html.escape(sentence))
             parts.append(f'<p style="margin: 0.5em 0; max-width: 50em">{message}</p>')
@@ -75,7 +78,8 @@ class GradientReport:
         return f"{opening}{''.join(parts)}{self._table()}</div>"
 
     def _sentences(self) -> list[str]:
-        fixed = f"Held fixed, as only a Parameter learns: {listed(self.constants)}."
+        fixed = _("Held fixed, as only a Parameter learns: {names}.")
+        fixed = fixed.format(names=listed(self.constants))
         return [finding.message for finding in self.findings] + [fixed] * bool(self.constants)
 
     def most_telling(self) -> Comparison:
@@ -85,10 +89,11 @@ class GradientReport:
 
     def _image(self) -> str:
         data = base64.b64encode(self.plot()._repr_png_()).decode("ascii")
-        alt = html.escape(
-            f"Three heat maps of {self.most_telling().label}: from the backward pass, from "
-            "central differences, and the difference between the two."
+        alt = _(
+            "Three heat maps of {name}: from the backward pass, from central differences, and the "
+            "difference between the two."
         )
+        alt = html.escape(alt.format(name=self.most_telling().label))
         return f'<img src="data:image/png;base64,{data}" alt="{alt}" style="max-width: 100%">'
 
     def _table(self) -> str:
@@ -96,7 +101,7 @@ class GradientReport:
             cells = (f'<{tag} style="{CELL}">{html.escape(text)}</{tag}>' for text in texts)
             return f'<tr style="{style}">{"".join(cells)}</tr>'
 
-        rows = [row("th", ["gradient", "relative error", "verdict"])]
+        rows = [row("th", [_("gradient"), _("relative error"), _("verdict")])]
         for c in self.comparisons:
             tint = "" if c.passed else f"background: rgba({RED}, 0.18)"
             rows.append(row("td", [c.label, f"{c.error:.1e}", _verdict(c)], tint))
@@ -105,10 +110,10 @@ class GradientReport:
         if len(self.comparisons) <= LONG_TABLE:
             return table
         right = sum(c.passed for c in self.comparisons)
-        summary = f"{right} of {len(self.comparisons)} gradients are right. "
-        summary += f"The largest error is {self.error:.1e}."
+        summary = _("{right} of {count} gradients are right. The largest error is {error:.1e}.")
+        summary = summary.format(right=right, count=len(self.comparisons), error=self.error)
         return f"<details><summary>{summary}</summary>{table}</details>"
 
 
 def _verdict(comparison: Comparison) -> str:
-    return "ok" if comparison.passed else "WRONG"
+    return _("ok") if comparison.passed else _("WRONG")

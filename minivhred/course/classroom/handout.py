@@ -6,10 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import minivhred
-from minivhred.errors import InputError
+from minivhred.errors import InputError, require
 from minivhred.files import write_atomically
+from minivhred.languages import MARKER, N_, _, language_of
 
-PATTERNS = ("*.ipynb", "*.md", "vhred.py", "images/*.png", "exercises/*.py", "exercises/*.md")
+PATTERNS = (
+    MARKER,  # first, so that a copy which is interrupted can be taken up again
+    *("*.ipynb", "*.md", "vhred.py", "images/*.png", "exercises/*.py", "exercises/*.md"),
+)
+EDITIONS = {"en": N_("the English edition"), "ja": N_("the Japanese edition")}
 
 
 @dataclass
@@ -21,37 +26,44 @@ class Handout:
     kept: list[str] = field(default_factory=list)  # the reader's copy differs, and stays
 
 
-def book_folder() -> Path:
+def book_folder(language: str = "en") -> Path:
     """A wheel has the book inside the package, and a clone has it beside the package."""
     package = Path(minivhred.__file__).parent
-    for folder in (package / "tutorials", package.parent / "tutorials"):
+    name = "tutorials" if language == "en" else f"tutorials_{language}"
+    for folder in (package / name, package.parent / name):
         if any(folder.glob("*.ipynb")):
             return folder
-    raise InputError("This installation has no notebooks. Install minivhred again.")
+    raise InputError(_("This installation has no notebooks. Install minivhred again."))
 
 
-def book_files() -> dict[str, Path]:
+def book_files(language: str = "en") -> dict[str, Path]:
     """By their paths within the book's folder."""
-    book = book_folder()
+    book = book_folder(language)
     paths = (path for pattern in PATTERNS for path in sorted(book.glob(pattern)))
     return {path.relative_to(book).as_posix(): path for path in paths}
 
 
 def hand_out(
-    folder: str | Path, stubs: Mapping[str, str] | None = None, only: Sequence[str] = ()
+    folder: str | Path,
+    stubs: Mapping[str, str] | None = None,
+    only: Sequence[str] = (),
+    language: str = "en",
 ) -> Handout:
     """Copy the book into `folder`, with the `stubs` of a lecturer's own tasks, by file name.
 
     `only` holds beginnings of names, such as "ch05", which brings that chapter's notebook too.
     """
+    require({f"The language must be {' or '.join(EDITIONS)}": language in EDITIONS})
     folder = Path(folder).expanduser()
-    files = {name: path.read_bytes() for name, path in book_files().items()}
+    files = {name: path.read_bytes() for name, path in book_files(language).items()}
+    _refuse_to_mix(folder, language, [name for name in files if name.endswith(".ipynb")])
     files |= {f"exercises/{name}": text.encode() for name, text in (stubs or {}).items()}
     if only:
         files = {name: files[name] for name in _chosen(list(files), only)}
     for needed in sorted({(folder / name).parent for name in files}):
         if needed.is_file():
-            raise InputError(f"{needed} is a file, where a folder must go. Choose another folder.")
+            message = _("{path} is a file, where a folder must go. Choose another folder.")
+            raise InputError(message.format(path=needed))
 
     handout = Handout()
     for name, content in files.items():
@@ -67,6 +79,18 @@ def hand_out(
     return handout
 
 
+def _refuse_to_mix(folder: Path, language: str, notebooks: list[str]) -> None:
+    """The editions' files have the same names, so the reader would get none of the new one's."""
+    held = language_of(folder)
+    if held != language and (held != "en" or any((folder / x).exists() for x in notebooks)):
+        message = _(
+            "{folder} already holds {held}, and no file is ever replaced. Choose another folder "
+            "for {wanted}."
+        )
+        editions = {"held": _(EDITIONS[held]), "wanted": _(EDITIONS[language])}
+        raise InputError(message.format(folder=folder, **editions))
+
+
 def _chosen(names: list[str], beginnings: Sequence[str]) -> list[str]:
     """The notebooks and tasks that begin so, and all that belongs to no one chapter."""
     keys = {
@@ -76,5 +100,6 @@ def _chosen(names: list[str], beginnings: Sequence[str]) -> list[str]:
     }
     for beginning in beginnings:
         if not any(key.startswith(beginning) for key in keys.values()):
-            raise InputError(f"No chapter or task begins with {beginning!r}. Try --only ch05,ch06.")
+            message = _("No chapter or task begins with {beginning!r}. Try --only ch05,ch06.")
+            raise InputError(message.format(beginning=beginning))
     return [name for name in names if name not in keys or keys[name].startswith(tuple(beginnings))]

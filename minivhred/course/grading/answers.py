@@ -12,6 +12,7 @@ from minivhred.course.grading.names import task_of
 from minivhred.course.grading.stubs import is_untouched
 from minivhred.course.grading.task import Task
 from minivhred.course.grading.uploads import Account
+from minivhred.languages import MARKER, _
 
 
 @dataclass
@@ -35,7 +36,7 @@ def sort_files(submission: Submission, files: list[File], tasks: Mapping[str, Ta
         if file.kind == "script":
             copies[task_of(file.path.name, submission.tasks)].append(file)
         elif file.fault:
-            submission.notes.append(f"{file.path} {file.fault}.")
+            submission.notes.append(_("{file} {fault}.").format(file=file.path, fault=file.fault))
         elif file.kind == "notebook" and (found := answers_in(file, tasks)):
             for name, text in found.items():
                 copies[name].append(replace(file, data=text.encode(errors="replace"), text=text))
@@ -57,9 +58,10 @@ def _choose(submission: Submission, task: str, found: list[File]) -> None:
         return
     submission.answers[task] = best
     if rivals:
-        submission.notes.append(f"Graded {best.path}, and not {rivals[0].path}, which differs.")
+        note = _("Graded {file}, and not {rival}, which differs.")
+        submission.notes.append(note.format(file=best.path, rival=rivals[0].path))
     elif best.path.name.lower() != f"{task}.py" or best is not ranked[0]:
-        submission.notes.append(f"Graded {best.path} as {task}.")
+        submission.notes.append(_("Graded {file} as {task}.").format(file=best.path, task=task))
 
 
 def note_unmatched(submission: Submission) -> None:
@@ -70,9 +72,10 @@ def note_unmatched(submission: Submission) -> None:
     for task in submission.tasks:
         if task not in submission.answers or is_untouched(submission.answers[task].text):
             for file in [x for x in scripts if f"minivhred grade {task}.py" in x.text]:
-                submission.notes.append(f"{file.path} was not graded. Name it {task}.py.")
+                note = _("{file} was not graded. Name it {task}.py.")
+                submission.notes.append(note.format(file=file.path, task=task))
                 scripts.remove(file)
-    handed_out = {path.name for path in book_files().values()}
+    handed_out = {MARKER, *(path.name for path in book_files().values())}
     submission.unmatched = [
         file
         for file in [*scripts, *submission.unmatched]

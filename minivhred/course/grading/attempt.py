@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from minivhred.course.grading.crashes import explain, noting_overflows
-from minivhred.course.grading.expect import NOT_FINITE, Wrong
+from minivhred.course.grading.expect import NotFinite, Wrong
 from minivhred.course.grading.results import Result, Status
 from minivhred.course.grading.source import decode, run_source
 from minivhred.course.grading.tampering import Snapshot
 from minivhred.course.grading.task import Task
+from minivhred.languages import _
 
 KEPT_LINES, KEPT_CHARACTERS = 8, 2000  # of what an answer prints
 
@@ -34,8 +35,8 @@ def attempt_among_others(
             del sys.modules[name]
     replaced, spoiled = snapshot.compare()
     if replaced:
-        message = f"It replaces {replaced[0]}, so its check cannot be trusted. Leave that as is."
-        result = Result(task.name, "failed", message)
+        message = _("It replaces {name}, so its check cannot be trusted. Leave that as is.")
+        result = Result(task.name, "failed", message.format(name=replaced[0]))
     return result, spoiled
 
 
@@ -45,7 +46,8 @@ def attempt_file(task: Task, path: Path, seed: int | None = None) -> Result:
     def answers() -> list[Any]:
         defined = vars(run_source(decode(path.read_bytes()), path, f"answer_to_{task.name}"))
         if lost := [name for name in task.needs if name not in defined]:
-            raise Wrong(f"The file must define {' and '.join(lost)}, as the one handed out does.")
+            message = _("The file must define {names}, as the one handed out does.")
+            raise Wrong(message.format(names=_(" and ").join(lost)))
         return [defined[name] for name in task.needs]
 
     return attempt(task, answers, seed)
@@ -54,7 +56,7 @@ def attempt_file(task: Task, path: Path, seed: int | None = None) -> Result:
 def attempt(task: Task, answers: Callable[[], Sequence[Any]], seed: int | None = None) -> Result:
     """Check the classes or functions that `answers()` gives. With no seed, the inputs are new."""
     status: Status = "passed"
-    message, hint, borrowed = "", task.hint, set[str]()
+    message, hint, borrowed = "", _(task.hint), set[str]()
     with _undisturbed() as printed, noting_overflows() as overflows:
         try:
             given = answers()  # not watched, so a file may compare itself with the library
@@ -68,11 +70,12 @@ def attempt(task: Task, answers: Callable[[], Sequence[Any]], seed: int | None =
                 hint = error.hint or hint
             elif isinstance(error, (SyntaxError, NameError, ImportError)):
                 hint = ""  # it is about the mathematics, which has not run
-    if NOT_FINITE in message and overflows:
-        message += f"\n{overflows[0]}"
+            if isinstance(error, NotFinite) and overflows:
+                message += f"\n{overflows[0]}"
     if borrowed:
         status = "flagged"
-        message = f"It leaves the work to the library's {min(borrowed)}. Write that part yourself."
+        message = _("It leaves the work to the library's {name}. Write that part yourself.")
+        message = message.format(name=min(borrowed))
     if status == "passed":
         return Result(task.name, status)
     return Result(task.name, status, _tidy(message, 30), hint, printed.text())
@@ -83,7 +86,7 @@ def _watching(task: Task, borrowed: set[str]) -> Iterator[None]:
     """Note each call of a function that is off limits, under whatever name it was reached."""
     names = {id(function.__code__): function.__qualname__ for function in task.off_limits}
 
-    def note(frame: FrameType, event: str, _: Any) -> None:
+    def note(frame: FrameType, event: str, _argument: Any) -> None:
         if id(frame.f_code) in names:
             borrowed.add(names[id(frame.f_code)])
 

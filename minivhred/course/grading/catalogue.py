@@ -14,6 +14,7 @@ from minivhred.course.grading.source import decode, run_source
 from minivhred.course.grading.stubs import CHECK, make_stub, without_answers
 from minivhred.course.grading.task import Task
 from minivhred.errors import InputError
+from minivhred.languages import _
 
 PARTS = (
     *("overview", "foundations", "recurrence", "dialogue", "latent", "practice", "capstone"),
@@ -42,19 +43,20 @@ def choose(tasks: dict[str, Task], beginnings: Sequence[str]) -> list[str]:
     for beginning in beginnings:
         if not any(name.startswith(beginning) for name in tasks):
             near = [name for name in tasks if name[:4] == beginning[:4]] or list(tasks)[:1]
-            raise InputError(f"No task's name begins with {beginning!r}. Try {', '.join(near)}.")
+            message = _("No task's name begins with {beginning!r}. Try {names}.")
+            raise InputError(message.format(beginning=beginning, names=", ".join(near)))
     return [name for name in tasks if not beginnings or name.startswith(tuple(beginnings))]
 
 
 def private_stubs(folder: Path) -> dict[str, str]:
     """The files to hand out for a folder of private tasks: their texts, by file name."""
-    return {path.name: stub for path, _, stub in _read_private(Path(folder))}
+    return {path.name: stub for path, _text, stub in _read_private(Path(folder))}
 
 
 def private_checks(folder: str | Path | None) -> dict[str, str]:
     """Each private task's text, without its answer unless its check needs that."""
     checks = {}
-    for path, text, _ in _read_private(Path(folder)) if folder else []:
+    for path, text, _stub in _read_private(Path(folder)) if folder else []:
         checks[path.stem] = text
         with suppress(InputError):
             if attempt_file(_private_task(path, without_answers(text)), path):
@@ -96,7 +98,7 @@ def _private_task(path: Path, text: str) -> Task:
     finally:
         del sys.modules[name]  # no answer may import it
     check, off_limits = getattr(module, "check", None), getattr(module, "OFF_LIMITS", ())
-    _, *rest = CHECK.split(text)
+    rest = CHECK.split(text)[1:]
     if not (inspect.isfunction(check) and "def check(" in "".join(rest)):
         raise InputError(f"{path}: end it with `# BEGIN CHECK` and `def check(rng, answer)`.")
     if not (isinstance(off_limits, (tuple, list)) and all(map(inspect.isfunction, off_limits))):

@@ -15,6 +15,8 @@ import numpy as np
 from minivhred.backend import warns_falsely
 from minivhred.course.grading.expect import Wrong, describe
 from minivhred.course.grading.source import Unreadable
+from minivhred.gradcheck.wording import joined
+from minivhred.languages import _
 from minivhred.layers import Cache, Gaussian, Parameter
 
 NOT_THE_STUDENTS = {"minivhred", "numpy", *sys.stdlib_module_names} - {"__main__"}
@@ -28,15 +30,16 @@ def explain(error: BaseException) -> str:
     if isinstance(error, (Wrong, Unreadable)):
         return str(error)
     if isinstance(error, SyntaxError) and error.lineno:
-        where = f"Line {error.lineno} of {Path(error.filename or '').name}"
-        wide = " That is a full-width space. Type a plain one." if "U+3000" in error.msg else ""
-        return f"{where} is not Python: {error.msg}.{wide}\n    {(error.text or '').strip()}"
+        what = _("Line {line} of {file} is not Python: {fault}.")
+        what = what.format(line=error.lineno, file=Path(error.filename or "").name, fault=error.msg)
+        wide = _("That is a full-width space. Type a plain one.") if "U+3000" in error.msg else ""
+        return f"{joined(what, wide)}\n    {(error.text or '').strip()}"
     if isinstance(error, NotImplementedError):
-        what = "A part is not written yet."
+        what = _("A part is not written yet.")
     elif isinstance(error, SystemExit):
-        what = "It calls exit(), so it cannot be checked."
+        what = _("It calls exit(), so it cannot be checked.")
     elif isinstance(error, EOFError):
-        what = "It waits for input(), and nobody types during a check."
+        what = _("It waits for input(), and nobody types during a check.")
     else:
         what = traceback.format_exception_only(error)[0].strip()
     return what + locate(traceback.walk_tb(error.__traceback__), isinstance(error, MIX_UPS))
@@ -51,9 +54,10 @@ def locate(stack: Stack, with_values: bool = False) -> str:
     file = frame.f_code.co_filename
     linecache.checkcache(file)
     code = linecache.getline(file, line or 0).strip()
-    where = "" if frame.f_globals.get("__name__") == "__main__" else f" of {Path(file).name}"
+    in_a_cell = frame.f_globals.get("__name__") == "__main__"
+    where = _("At line {line}:") if in_a_cell else _("At line {line} of {file}:")
     values = _values(code, frame.f_locals) if with_values else ""
-    return f"\nAt line {line}{where}:\n    {code}{values}"
+    return f"\n{where.format(line=line, file=Path(file).name)}\n    {code}{values}"
 
 
 @contextmanager
@@ -61,11 +65,11 @@ def noting_overflows() -> Iterator[list[str]]:
     """Gives a list that comes to hold where an answer first made NaN or infinity."""
     first: list[str] = []
 
-    def note(kind: str, _: int) -> None:
+    def note(kind: str, _flags: int) -> None:
         caller = sys._getframe(1)
         where = "" if first else locate([(caller, caller.f_lineno)])
         if where and not (warns_falsely() and re.search(r"@|matmul|dot\(", where)):
-            first.append(f"NumPy's first warning was: {kind}.{where}")
+            first.append(_("NumPy's first warning was: {kind}.").format(kind=kind) + where)
 
     with np.errstate(all="call", under="ignore", call=note):
         yield first
@@ -89,15 +93,18 @@ def _values(code: str, variables: dict[str, Any]) -> str:
             space = value._asdict() if type(value) is Gaussian else getattr(value, "__dict__", {})
         if kind := _kind(value):
             found[".".join(path)] = kind
-    lines = [f"\n    {name} is {kind}" for name, kind in found.items()]
-    return "\nThere," + "".join(lines) if lines else ""
+    lines = [_("{name} is {kind}").format(name=name, kind=kind) for name, kind in found.items()]
+    return "\n" + "\n    ".join([_("There,"), *lines]) if lines else ""
 
 
 def _kind(value: Any) -> str:
     if isinstance(value, Parameter):
-        return f"a Parameter, whose .value and .grad have the shape {np.shape(value.value)}"
+        kind = _("a Parameter, whose .value and .grad have the shape {shape}")
+        return kind.format(shape=np.shape(value.value))
     if isinstance(value, Cache):
-        return f"a Cache that holds {', '.join(f'.{name}' for name in vars(value)) or 'nothing'}"
+        held = ", ".join(f".{name}" for name in vars(value))
+        kind = _("a Cache that holds {names}") if held else _("a Cache that holds nothing")
+        return kind.format(names=held)
     if isinstance(value, Gaussian):
-        return "a Gaussian, which is the tuple (mean, variance)"
+        return _("a Gaussian, which is the tuple (mean, variance)")
     return describe(value) if isinstance(value, (np.ndarray, tuple, list)) else ""

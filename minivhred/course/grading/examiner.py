@@ -11,12 +11,13 @@ import tempfile
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
 import minivhred
 from minivhred.course.grading.results import Result
+from minivhred.languages import _, language_in_use
 
 READY = "ready to grade"
 FOLDER = "exercises"  # within the scratch folder
@@ -42,6 +43,7 @@ class Rules:
     private: dict[str, str]  # the private tasks' checks
     seed: int
     confined: bool
+    language: str = field(default_factory=language_in_use)
 
 
 class Examiner:
@@ -59,14 +61,14 @@ class Examiner:
         self._send({"task": task, "text": text.hex(), "seconds": seconds})
         line, spoiled = self._read(PATIENCE * max(seconds, 1)), True
         if line is None:
-            result = Result(task, "timeout", "It did not finish. Is a loop endless?")
+            result = Result(task, "timeout", _("It did not finish. Is a loop endless?"))
         else:
             try:
                 reply = json.loads(line)
                 told = {key: str(text) for key, text in reply["result"].items()} | {"task": task}
                 result, spoiled = Result(**told), reply["spoiled"]  # type: ignore[arg-type]
             except (ValueError, KeyError, TypeError, AttributeError):
-                result = Result(task, "failed", "It ended or crashed the Python that ran it.")
+                result = Result(task, "failed", _("It ended or crashed the Python that ran it."))
         if spoiled:
             self.close()
         return result
@@ -119,7 +121,7 @@ class Examiner:
 
     def _read(self, seconds: float) -> bytes | None:
         """The next line, b"" if the process has ended, or None if the time ran out."""
-        for _ in range(round(seconds / TICK)):  # in ticks, which stop while a laptop sleeps
+        for _tick in range(round(seconds / TICK)):  # in ticks, which stop while a laptop sleeps
             if self._stop.is_set():
                 raise KeyboardInterrupt
             with suppress(queue.Empty):

@@ -10,10 +10,11 @@ from minivhred.backend import Array, map_arrays
 from minivhred.course.grading.hints import hint_for
 from minivhred.gradcheck import GradientReport, check_gradients
 from minivhred.gradcheck.trees import argument_names, is_float, leaves
+from minivhred.gradcheck.wording import joined
+from minivhred.languages import N_, _
 from minivhred.layers import Cell, Layer
 
 RELATIVE, ABSOLUTE = 1e-6, 1e-8  # room for any order of float64 arithmetic
-NOT_FINITE = "NaN or infinity"
 
 
 class Wrong(AssertionError):
@@ -23,19 +24,26 @@ class Wrong(AssertionError):
     report: GradientReport | None = None  # if a gradient check failed
 
 
+class NotFinite(Wrong):
+    """The answer gives NaN or infinity, so it is worth saying where NumPy first warned."""
+
+
 def expect_output(
-    function: Callable[..., Any], arguments: Sequence[Any], expected: Any, name: str = "the result"
+    function: Callable[..., Any],
+    arguments: Sequence[Any],
+    expected: Any,
+    name: str = N_("the result"),
 ) -> None:
     """`function(*arguments)` gives `expected`, and leaves its arguments as they were.
 
     For several results, `expected` is a dict from their names to their values, in order.
     """
-    expect_same(call(function, *arguments), expected, name)
+    expect_same(call(function, *arguments), expected, _(name))
 
 
 def expect_forward(layer: Any, arguments: Sequence[Any], expected: Any, name: str = "y") -> None:
     """`layer.forward(*arguments)` gives `expected` and a cache."""
-    expect_same(forward(layer, *arguments)[0], expected, f"forward's {name}")
+    expect_same(forward(layer, *arguments)[0], expected, _("forward's {name}").format(name=name))
 
 
 def expect_gradients(rng: np.random.Generator, layer: Any, *inputs: Any, **keywords: Any) -> None:
@@ -46,7 +54,8 @@ def expect_gradients(rng: np.random.Generator, layer: Any, *inputs: Any, **keywo
         _expect_one_for_each(returned, layer, inputs)
     report = check_gradients(layer, *inputs, seed=int(rng.integers(2**32)), **keywords)
     if not report.passed:
-        wrong = Wrong(report.diagnosis)
+        kind = NotFinite if any(finding.cause == "nan" for finding in report.findings) else Wrong
+        wrong = kind(report.diagnosis)
         wrong.hint, wrong.report = hint_for(report.findings[0], layer), report
         raise wrong
 
@@ -55,7 +64,8 @@ def expect_same(got: Any, expected: Any, name: str) -> None:
     if isinstance(expected, dict):
         if not _has_parts(got, list(expected.values())):
             wanted = f"({', '.join(expected)}{',' if len(expected) == 1 else ''})"
-            raise Wrong(f"Expected the tuple {wanted}, and got {describe(got)}.")
+            message = _("Expected the tuple {wanted}, and got {got}.")
+            raise Wrong(message.format(wanted=wanted, got=describe(got)))
         for item, (key, value) in zip(got, expected.items()):
             expect_same(item, value, key)
         return
@@ -63,9 +73,10 @@ def expect_same(got: Any, expected: Any, name: str) -> None:
     array = _as_numbers(got)
     if array is None or array.shape != expected.shape:
         found = describe(got if array is None else array)
-        raise Wrong(f"Expected {describe(expected)} as {name}, and got {found}.")
+        message = _("Expected {wanted} as {name}, and got {got}.")
+        raise Wrong(message.format(wanted=describe(expected), name=name, got=found))
     if not np.isfinite(array).all():
-        raise Wrong(f"There is {NOT_FINITE} in {name}.")
+        raise NotFinite(_("There is NaN or infinity in {name}.").format(name=name))
     if not _close(array, expected):
         raise Wrong(_difference(array, expected, name))
 
@@ -76,20 +87,22 @@ def call(function: Callable[..., Any], *arguments: Any) -> Any:
     result = function(*copies)
     for name, before, after in zip(argument_names(function, len(copies)), arguments, copies):
         if not _unchanged(before, after):
-            raise Wrong(
-                f"Your code changes its argument `{name}`, which the caller still needs. "
-                "`x -= y` and `x[i] = y` change x itself, and `x = x - y` does not."
+            message = _(
+                "Your code changes its argument `{name}`, which the caller still needs. `x -= y` "
+                "and `x[i] = y` change x itself, and `x = x - y` does not."
             )
+            raise Wrong(message.format(name=name))
     return result
 
 
 def forward(layer: Any, *arguments: Any) -> tuple[Any, Any]:
     """The layer's output and cache."""
     if not isinstance(layer, Layer):
-        raise Wrong(f"{type(layer).__name__} must be a subclass of Layer.")
+        raise Wrong(_("{name} must be a subclass of Layer.").format(name=type(layer).__name__))
     both = call(layer.forward, *arguments)  # type: ignore[attr-defined]
     if not (isinstance(both, (tuple, list)) and len(both) == 2):
-        raise Wrong(f"forward must return its output and a Cache, and it gave {describe(both)}.")
+        message = _("forward must return its output and a Cache, and it gave {got}.")
+        raise Wrong(message.format(got=describe(both)))
     return both[0], both[1]
 
 
@@ -102,10 +115,12 @@ def backward(layer: Any, *arguments: Any) -> Any:
 
 def describe(value: Any) -> str:
     if isinstance(value, (np.ndarray, np.number, int, float)):
-        return f"an array of shape {np.shape(value)}" if np.ndim(value) else "one number"
+        kind = _("an array of shape {shape}") if np.ndim(value) else _("one number")
+        return kind.format(shape=np.shape(value))
     if isinstance(value, (tuple, list)):
-        return f"a {type(value).__name__} of {len(value)}"
-    return "None (is a `return` missing?)" if value is None else f"a {type(value).__name__}"
+        return _("a {type} of {count}").format(type=type(value).__name__, count=len(value))
+    kind = _("None (is a `return` missing?)") if value is None else _("a {type}")
+    return kind.format(type=type(value).__name__)
 
 
 def _expect_one_for_each(returned: Any, layer: Any, inputs: Sequence[Any]) -> None:
@@ -114,8 +129,10 @@ def _expect_one_for_each(returned: Any, layer: Any, inputs: Sequence[Any]) -> No
     counts = {f"d{name}": sum(map(is_float, leaves(x))) for name, x in zip(names, inputs)}
     wanted, given = sum(counts.values()), sum(dx is not None for dx in leaves(returned))
     if wanted and given != wanted:
-        parts = [name if n == 1 else f"{name} ({n} arrays)" for name, n in counts.items() if n]
-        raise Wrong(f"backward must return {' and '.join(parts)}, and gave {describe(returned)}.")
+        several = _("{name} ({n} arrays)")
+        parts = [x if n == 1 else several.format(name=x, n=n) for x, n in counts.items() if n]
+        message = _("backward must return {wanted}, and gave {got}.")
+        raise Wrong(message.format(wanted=_(" and ").join(parts), got=describe(returned)))
 
 
 def _has_parts(value: Any, parts: list[Any]) -> bool:
@@ -145,13 +162,15 @@ def _unchanged(before: Any, after: Any) -> bool:
 def _difference(got: Array, expected: Array, name: str) -> str:
     """Name the worst entry, and the pattern if there is a simple one."""
     worst = np.unravel_index(np.abs(got - expected).argmax(), got.shape)
-    numbers = f"is {got[worst]:.7g}, and should be {expected[worst]:.7g}."
+    numbers = {"got": got[worst], "true": expected[worst]}
     if got.ndim == 0:
-        return f"{name[0].upper() + name[1:] if ' ' in name else name} {numbers}"
-    text = f"In {name}, entry {[int(i) for i in worst]} {numbers}"
+        name = name[0].upper() + name[1:] if " " in name else name
+        return _("{name} is {got:.7g}, and should be {true:.7g}.").format(name=name, **numbers)
+    text = _("In {name}, entry {at} is {got:.7g}, and should be {true:.7g}.")
+    text = text.format(name=name, at=[int(i) for i in worst], **numbers)
     if expected[worst] and _close(got, expected * (factor := got[worst] / expected[worst])):
-        return f"{text} Every entry is {factor:.4g} times what it should be."
+        return joined(text, _("Every entry is {k:.4g} times what it should be.").format(k=factor))
     if _close(got, expected + (offset := got[worst] - expected[worst])):
-        return f"{text} Every entry is off by {offset:.4g}."
+        return joined(text, _("Every entry is off by {offset:.4g}.").format(offset=offset))
     wrong = np.count_nonzero(~np.isclose(got, expected, RELATIVE, ABSOLUTE))
-    return f"{text} Wrong entries: {wrong} of {got.size}."
+    return joined(text, _("Wrong entries: {wrong} of {count}.").format(wrong=wrong, count=got.size))

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import jinja2
 
-from minivhred.course.grading.results import UNTRIED, Sheet
+from minivhred.course.grading.results import UNTRIED, Sheet, shown
 from minivhred.errors import InputError
 from minivhred.files import require_free, write_atomically
+from minivhred.languages import _, language_in_use
 
 LONGEST_NAME = 50  # characters, so that it fits a file system's 255 bytes
 PAGE = """<!doctype html>
-<html lang="en">
+<html lang="{{ language }}">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Feedback for {{ sheet.student }}</title>
+<title>{{ words.title }}</title>
 <style>
   body { font: 16px/1.5 system-ui, sans-serif; max-width: 46rem; margin: auto; padding: 1rem }
   section { border-left: 4px solid #d55e00; padding-left: 1rem; margin: 1.5rem 0 }
@@ -23,20 +24,20 @@ PAGE = """<!doctype html>
   pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f4f4f4; padding: .6rem }
 </style>
 <h1>{{ sheet.student }}</h1>
-<p>Passed: <b>{{ sheet.total }} of {{ sheet.results | length }}</b>.</p>
+<p>{{ words.total | safe }}</p>
 {% for result in sheet.results if not result and result.status not in untried %}
 <section>
-  <h2>{{ result.task }}: {{ result.status }}</h2>
+  <h2>{{ result.task }}: {{ shown(result.status) }}</h2>
   <pre>{{ result.message }}</pre>
-  {% if result.hint %}<p><b>Hint.</b> {{ result.hint }}</p>{% endif %}
-  {% if result.printed %}<p>It printed:</p><pre>{{ result.printed }}</pre>{% endif %}
+  {% if result.hint %}<p><b>{{ words.hint }}</b> {{ result.hint }}</p>{% endif %}
+  {% if result.printed %}<p>{{ words.printed }}</p><pre>{{ result.printed }}</pre>{% endif %}
 </section>
 {% endfor %}
 {% for status in ("passed",) + untried %}
 {% set names = sheet.results | selectattr("status", "==", status) | join(", ", "task") %}
-{% if names %}<h2>{{ status | capitalize }}</h2><p>{{ names }}</p>{% endif %}
+{% if names %}<h2>{{ shown(status) | capitalize }}</h2><p>{{ names }}</p>{% endif %}
 {% endfor %}
-{% if sheet.notes %}<h2>About your files</h2>{% endif %}
+{% if sheet.notes %}<h2>{{ words.notes }}</h2>{% endif %}
 {% for note in sheet.notes %}<p>{{ note }}</p>{% endfor %}
 </html>
 """
@@ -59,5 +60,22 @@ def write_feedback(sheets: Sequence[Sheet], folder: Path, overwrite: bool = Fals
         while name.casefold() in taken:
             name += "_"
         taken.add(name.casefold())
-        page = template.render(sheet=sheet, untried=UNTRIED)
+        page = template.render(
+            sheet=sheet,
+            untried=UNTRIED,
+            language=language_in_use(),
+            words=_words(sheet),
+            shown=shown,
+        )
         write_atomically(folder / f"feedback-{name}.html", page.encode(errors="replace"))
+
+
+def _words(sheet: Sheet) -> dict[str, str]:
+    total = _("Passed: <b>{total} of {count}</b>.")
+    return {
+        "title": _("Feedback for {student}").format(student=sheet.student),
+        "total": total.format(total=sheet.total, count=len(sheet.results)),
+        "hint": _("Hint."),
+        "printed": _("It printed:"),
+        "notes": _("About your files"),
+    }

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Literal
 
 from minivhred.course.grading.source import Unreadable, decode
+from minivhred.languages import _
 
 SCRIPTS, NOTEBOOKS = (".py", ".py.txt"), (".ipynb", ".ipynb.txt", ".ipynb.json")
 OTHER_ARCHIVES = (".7z", ".gz", ".lzh", ".rar", ".tar", ".tgz")
@@ -52,7 +53,7 @@ def read_files(path: Path, encoding: str = "utf-8") -> list[File]:
             size = file.stat().st_size if file.is_file() else 0
             files += _guarded(within, 0, _read(within, size, file.read_bytes, 0, encoding))
         else:  # it could be a classmate's answer, or a file of the lecturer's
-            why = "was not read: it is a link to a file outside the folder"
+            why = _("was not read: it is a link to a file outside the folder")
             files.append(File(within, 0, fault=why))
     return files
 
@@ -65,7 +66,7 @@ def code_cells(notebook: bytes) -> tuple[str, ...]:
 def _walk(top: Path, files: list[File]) -> Iterator[Path]:
     def complain(error: OSError) -> None:
         within = PurePosixPath(*Path(error.filename).relative_to(top).parts)
-        files.append(File(within, 0, fault=f"cannot be read: {error.strerror}"))
+        files.append(File(within, 0, fault=_("cannot be read: {why}").format(why=error.strerror)))
 
     for folder, inner, names in os.walk(top, onerror=complain):
         too_deep = len(Path(folder).relative_to(top).parts) == DEEPEST
@@ -81,7 +82,8 @@ def _guarded(path: PurePosixPath, zips: int, files: Iterator[File]) -> Iterator[
     try:
         yield from files
     except Exception as error:  # a damaged or locked zip raises errors of many kinds
-        yield File(path, zips, fault=f"cannot be read: {getattr(error, 'strerror', None) or error}")
+        why = getattr(error, "strerror", None) or error
+        yield File(path, zips, fault=_("cannot be read: {why}").format(why=why))
 
 
 def _read(
@@ -99,9 +101,9 @@ def _read(
     elif name.endswith(".zip") and size <= LARGEST_ZIP and zips < MOST_ZIPS:
         yield from _unzip(path, io.BytesIO(read()), zips, encoding)
     elif name.endswith((*SCRIPTS, *NOTEBOOKS, ".zip")):
-        yield File(path, zips, fault="was not opened: it is too large, or in too many zips")
+        yield File(path, zips, fault=_("was not opened: it is too large, or in too many zips"))
     elif name.endswith(OTHER_ARCHIVES):
-        yield File(path, zips, fault="was not opened. Unpack it, if it holds answers")
+        yield File(path, zips, fault=_("was not opened. Unpack it, if it holds answers"))
     else:
         yield File(path, zips)
 
@@ -112,8 +114,8 @@ def _unzip(
     with zipfile.ZipFile(source) as archive:
         members = [(item, _parts(item, encoding)) for item in archive.infolist()]
         members = [(x, p) for x, p in members if p and not x.is_dir() and not any(map(is_junk, p))]
-        if not isinstance(source, Path) and sum(x.file_size for x, _ in members) > LARGEST_ZIP:
-            raise ValueError(f"it unpacks to over {LARGEST_ZIP // 10**6} MB")
+        if not isinstance(source, Path) and sum(x.file_size for x, _p in members) > LARGEST_ZIP:
+            raise ValueError(_("it unpacks to over {size} MB").format(size=LARGEST_ZIP // 10**6))
         if not members:
             yield File(path, zips)
         for item, parts in members:

@@ -24,6 +24,7 @@ from minivhred.course.grading.submissions import find_submissions
 from minivhred.course.grading.task import Task
 from minivhred.errors import InputError, require
 from minivhred.gradcheck.findings import listed
+from minivhred.languages import _
 
 TIME_LIMIT = 10.0  # seconds of processor time for one answer
 MOST_LISTED = 20  # of a student's files that answer no task
@@ -44,17 +45,20 @@ def check(
             return grade([path], seed=seed, tasks=tasks)[0]
         folder = path.parent / "exercises" if (path.parent / "exercises").is_dir() else path.parent
         if not any(folder.glob("*.py")):
-            raise InputError(
-                f"There is no exercise in {folder.resolve()}. Work in the folder that "
-                "`minivhred tutorials DIR` made, or give the file's whole path."
+            message = _(
+                "There is no exercise in {folder}. Work in the folder that `minivhred tutorials "
+                "DIR` made, or give the file's whole path."
             )
+            raise InputError(message.format(folder=folder.resolve()))
         return grade([folder / "*.py"], only=[path.stem], seed=seed, tasks=tasks)[0]
     known = load_tasks(private_checks(tasks))
     if path.stem not in known:
-        raise InputError(f"Name one task: {', '.join(choose(known, [path.stem]))}.")
+        names = ", ".join(choose(known, [path.stem]))
+        raise InputError(_("Name one task: {names}.").format(names=names))
     task = known[path.stem]
     if len(answers) != len(task.needs) or not all(map(callable, answers)):
-        raise InputError(f"{task.name} takes {', '.join(task.needs)}, without calling it.")
+        message = _("{task} takes {names}, without calling it.")
+        raise InputError(message.format(task=task.name, names=", ".join(task.needs)))
     return Sheet("", [attempt(task, lambda: answers, seed)])
 
 
@@ -96,7 +100,8 @@ def grade(
     for submission in submissions:
         submission.tasks = [name for name in chosen if name in submission.tasks]
         if not submission.tasks:
-            raise InputError(f"There is no file for {chosen[0]} among those exercises.")
+            message = _("There is no file for {task} among those exercises.")
+            raise InputError(message.format(task=chosen[0]))
     lack = why_not_confined()
     if lack and len(submissions) > 1 and not unconfined:
         raise InputError(
@@ -137,8 +142,9 @@ def _grade(
     with closing(Examiner(files, rules, stop)) as examiner:
         for name in submission.tasks:
             if name in submission.unclear:
-                rivals = " and ".join(str(file.path) for file in submission.unclear[name])
-                results.append(Result(name, "unclear", f"{rivals} differ. Keep one of them."))
+                rivals = _(" and ").join(str(file.path) for file in submission.unclear[name])
+                message = _("{files} differ. Keep one of them.").format(files=rivals)
+                results.append(Result(name, "unclear", message))
             elif name not in submission.answers:
                 results.append(Result(name, "missing"))
             elif (file := submission.answers[name]).fault:
@@ -150,12 +156,12 @@ def _grade(
                 result = examiner.examine(name, file.data, limit / 4 if hurried else limit)
                 results.append(unless_pasted(result, tasks[name], file.text))
     if len(results) == 1 and results[0].status == "not started":
-        hint = tasks[results[0].task].hint
-        results = [replace(results[0], message="The file is as it was handed out.", hint=hint)]
+        hint = _(tasks[results[0].task].hint)
+        results = [replace(results[0], message=_("The file is as it was handed out."), hint=hint)]
     notes, lacking = list(submission.notes), UNTRIED if submission.account else ("missing",)
     if submission.unmatched and any(result.status in lacking for result in results):
         names = listed((file.path for file in submission.unmatched), MOST_LISTED)
-        notes.append(f"No task's answer was found in {names}.")
+        notes.append(_("No task's answer was found in {files}.").format(files=names))
     if not (submission.answers or submission.unclear):
-        notes.append("No exercise was found.")
+        notes.append(_("No exercise was found."))
     return Sheet(submission.student, results, notes, submission.account)

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from minivhred.course.grading.results import Result
 from minivhred.course.grading.source import NOT_PYTHON
 from minivhred.course.grading.task import Function, Task
+from minivhred.languages import _
 
 FEWEST_STATEMENTS = 5  # that nobody would match by chance
 SHARE = 0.8  # of the library's statements, for a copy that was touched up
@@ -21,8 +22,8 @@ COMMENT = re.compile(r"# (\S+ \S+ \S+ \S.*)")  # more than a shape
 
 def unless_pasted(result: Result, task: Task, text: str) -> Result:
     if original := pasted_from(task, text):
-        message = f"It holds a copy of the library's {original}. Derive it yourself."
-        return Result(task.name, "flagged", message, task.hint)
+        message = _("It holds a copy of the library's {name}. Derive it yourself.")
+        return Result(task.name, "flagged", message.format(name=original), _(task.hint))
     return result
 
 

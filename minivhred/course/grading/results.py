@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from minivhred.course.grading.uploads import Account
+from minivhred.gradcheck.wording import padded, wrapped
+from minivhred.languages import _
 from minivhred.messages import printable
 
 Status = Literal[
@@ -12,6 +14,21 @@ Status = Literal[
 ]
 UNTRIED = ("not started", "missing")
 INDENT = " " * 9
+
+
+def shown(status: str) -> str:
+    """A status, in the reader's language."""
+    words = {
+        "passed": _("passed"),
+        "failed": _("failed"),
+        "flagged": _("flagged"),
+        "timeout": _("timeout"),
+        "unclear": _("unclear"),
+        "unreadable": _("unreadable"),
+        "not started": _("not started"),
+        "missing": _("missing"),
+    }
+    return words.get(status, status)
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,11 +45,12 @@ class Result:
         return self.status == "passed"
 
     def __repr__(self) -> str:
-        lines = [f"{self.status:8} {self.task}"]
-        for line in [*self.message.splitlines(), f"Hint: {self.hint}" if self.hint else ""]:
+        lines = [f"{padded(shown(self.status), 8)} {self.task}"]
+        hint = self.hint and _("Hint: {hint}").format(hint=self.hint)
+        for line in [*self.message.splitlines(), hint]:
             lines += _wrap(line, INDENT)
         if self.printed:
-            lines += [f"{INDENT}It printed:", textwrap.indent(self.printed, f"{INDENT}    ")]
+            lines += [INDENT + _("It printed:"), textwrap.indent(self.printed, f"{INDENT}    ")]
         return "\n".join(lines)
 
 
@@ -62,8 +80,9 @@ class Sheet:
         for status in UNTRIED:
             if names := [result.task for result in self.results if result.status == status]:
                 listed = ", ".join(names[:6]) + (", ..." if len(names) > 6 else "")
-                lines += _wrap(f"{status.capitalize()} ({len(names)}): {listed}", "")
-        return "\n".join([*lines, *self.notes, f"Passed: {self.total} of {len(self.results)}."])
+                lines += _wrap(f"{shown(status).capitalize()} ({len(names)}): {listed}", "")
+        total = _("Passed: {total} of {count}.").format(total=self.total, count=len(self.results))
+        return "\n".join([*lines, *self.notes, total])
 
     def to_json(self) -> dict[str, Any]:
         tasks = {r.task: {"status": r.status, "message": r.message} for r in self.results}
@@ -73,4 +92,4 @@ class Sheet:
 def _wrap(line: str, indent: str) -> list[str]:
     if line.startswith(" "):  # code or a table, which must keep its layout
         return [indent + line]
-    return textwrap.wrap(line, 88, initial_indent=indent, subsequent_indent=indent or "  ")
+    return wrapped(line, 88, indent, indent or "  ")

@@ -5,6 +5,8 @@ from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 
+from minivhred.languages import _
+
 NOT_PYTHON = (SyntaxError, ValueError, RecursionError, MemoryError)  # what the parser raises
 
 
@@ -16,10 +18,11 @@ def decode(data: bytes) -> str:
     try:
         return decode_source(data)
     except (SyntaxError, UnicodeError):
-        raise Unreadable(
+        message = _(
             "The file is not saved as UTF-8, or as its `# coding:` line says, so Python cannot "
             "read it. Open it in an editor, and save it as UTF-8."
-        ) from None
+        )
+        raise Unreadable(message) from None
 
 
 def run_source(text: str, path: Path, name: str) -> ModuleType:

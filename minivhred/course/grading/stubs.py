@@ -8,8 +8,10 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 
 from minivhred.course.grading.task import Task
+from minivhred.languages import N_, _
 
 ANSWER = re.compile(r"^( *)# BEGIN ANSWER *\n.*?^ *# END ANSWER *$", re.MULTILINE | re.DOTALL)
 BUG = re.compile(r"^( *)# BUG: (.*)\n.*$", re.MULTILINE)
@@ -17,10 +19,12 @@ MISTAKE = re.compile(r"^ *# MISTAKE: .*\n", re.MULTILINE)
 MISTAKE_AND_LINE = re.compile(r"^( *)# MISTAKE: (.*)\n(?=((?: *# MISTAKE: .*\n)*.*))", re.MULTILINE)
 CHECK = re.compile(r"^# BEGIN CHECK *$", re.MULTILINE)
 STRAY = re.compile(r"^.*#\s*(?:(?i:(?:BEGIN|END)\s+(?:ANSWER|CHECK))|BUG\b).*$", re.MULTILINE)
-SEAL = "# The grader skips this file until you change it. "
+SEAL = "# The grader skips this file until you change it. "  # the same in every edition
 
 
-def make_stub(solution: str, task: Task, private: bool = False) -> str:
+def make_stub(
+    solution: str, task: Task, private: bool = False, translate: Callable[[str], str] = _
+) -> str:
     """The student's file. Raises ValueError rather than hand out an answer."""
     whole = MISTAKE.sub("", CHECK.split(solution)[0])
     text = without_answers(whole)
@@ -28,13 +32,15 @@ def make_stub(solution: str, task: Task, private: bool = False) -> str:
         raise ValueError(f"the mark `{stray[0].strip()}` is misspelt, misplaced or has no partner")
     if text == whole:
         raise ValueError("it has no `# BEGIN ANSWER` and no `# BUG:`, so it gives its answer away")
-    how = "ask your lecturer" if private else f"minivhred grade {task.name}.py"
-    text = f"{text.rstrip()}\n\n\n# To check your answer: {how}\n"
+    how = translate(N_("ask your lecturer")) if private else f"minivhred grade {task.name}.py"
+    notes = [translate(N_("To check your answer: {how}")).format(how=how)]
     if task.off_limits:
         names = dict.fromkeys(
             f.__qualname__.split(".")[0].removeprefix("Fast") for f in task.off_limits
         )
-        text += f"# Do not leave the work to the library's {', '.join(names)}.\n"
+        note = translate(N_("Do not leave the work to the library's {names}."))
+        notes.append(note.format(names=", ".join(names)))
+    text = f"{text.rstrip()}\n\n\n" + "".join(f"# {note}\n" for note in notes)
     return f"{text}{SEAL}{_fingerprint(text)}\n"
 
 

@@ -23,6 +23,8 @@ from minivhred.course.grading.names import refuse_a_whole_class, task_of
 from minivhred.course.grading.task import Task
 from minivhred.course.grading.uploads import Uploads, by_prefix, from_a_site
 from minivhred.errors import InputError
+from minivhred.gradcheck.wording import joined
+from minivhred.languages import _
 from minivhred.messages import printable
 
 log = logging.getLogger(__name__)
@@ -54,9 +56,11 @@ def find_submissions(
     for path, submission in zip(packed, submissions):
         _sort(submission, found[path], tasks)
     if not any(submission.answers or submission.unclear for submission in submissions):
-        where = packed[0] if len(packed) == 1 else "those folders"
-        why = submissions[0].notes or ["`minivhred tutorials DIR` puts them in DIR/exercises."]
-        raise InputError(f"There is no exercise in {where}. {why[0]}")
+        where = packed[0] if len(packed) == 1 else _("those folders")
+        why = submissions[0].notes or [_("`minivhred tutorials DIR` puts them in DIR/exercises.")]
+        raise InputError(
+            joined(_("There is no exercise in {folder}.").format(folder=where), why[0])
+        )
     return submissions
 
 
@@ -92,7 +96,8 @@ def _expand(arguments: Sequence[str | Path]) -> list[Path]:
         pattern = str(path).replace("[", "[[]")
         found = [path] if os.path.lexists(path) else sorted(map(Path, glob.glob(pattern)))  # noqa: PTH207
         if not found:
-            raise InputError(f"There is no {argument}. Give a folder, a zip or an exercise's file.")
+            message = _("There is no {path}. Give a folder, a zip or an exercise's file.")
+            raise InputError(message.format(path=argument))
         for match in found:
             if len(found) == len(arguments) == 1 or not is_junk(match.resolve().name):
                 paths.setdefault(match.resolve(), match)
@@ -114,11 +119,12 @@ def _from_single_files(
     named = {task_of(path.name, tasks) for path in found} - {None}
     named |= {task for x in submissions for task in [*x.answers, *x.unclear]}
     if not named:
-        what = next(iter(found)) if len(found) == 1 else "What you named"
-        raise InputError(
-            f"{what} is not an exercise. An exercise keeps its name, such as "
-            f"{next(iter(tasks))}.py, and a private one needs --tasks."
+        what = next(iter(found)) if len(found) == 1 else _("What you named")
+        message = _(
+            "{what} is not an exercise. An exercise keeps its name, such as {task}.py, and a "
+            "private one needs --tasks."
         )
+        raise InputError(message.format(what=what, task=next(iter(tasks))))
     return [replace(x, tasks=[task for task in tasks if task in named]) for x in submissions]
 
 

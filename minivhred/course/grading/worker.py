@@ -22,6 +22,7 @@ from minivhred.course.grading.crashes import locate
 from minivhred.course.grading.examiner import FOLDER, READY, Rules
 from minivhred.course.grading.results import Result
 from minivhred.course.grading.tampering import Snapshot
+from minivhred.languages import _, use_language
 
 TICK = 0.1  # seconds
 MOST_MEMORY = 2 * 2**30
@@ -62,14 +63,15 @@ class Watchdog(threading.Thread):
         try:
             frame = sys._current_frames()[threading.main_thread().ident or 0]
             where = locate(reversed(list(traceback.walk_stack(frame))))
-            message = f"It had not finished after {limit:g} s. Is a loop endless?{where}"
-            self.reply(Result(task, "timeout", message), spoiled=True)
+            message = _("It had not finished after {limit:g} s. Is a loop endless?")
+            self.reply(Result(task, "timeout", message.format(limit=limit) + where), spoiled=True)
         finally:
             os._exit(1)
 
 
 def main() -> None:
     rules, folder = Rules(**json.loads(sys.stdin.readline())), Path(FOLDER).resolve()
+    use_language(rules.language)
     tasks = load_tasks(rules.private)
     _limit_resources()
     if rules.confined:

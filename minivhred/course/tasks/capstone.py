@@ -11,6 +11,7 @@ from minivhred.course.grading.task import task
 from minivhred.course.tasks.common import Rng, expect_cell, expect_kl, expect_sampler, gaussian
 from minivhred.course.tasks.latent import small_vhred
 from minivhred.course.toy_data import ToyData
+from minivhred.languages import _
 from minivhred.layers.cells import CELLS
 from minivhred.models import VHRED, Architecture, build_model
 from minivhred.packing import Packing
@@ -39,10 +40,13 @@ def ch13_capstone(rng: Rng, MyCell: Any, MySampler: Any, MyKL: Any) -> None:
         try:
             expect(rng, part)
         except Wrong as wrong:
-            raise Wrong(f"In {type(part).__name__}: {wrong}") from None
+            message = _("In {part}: {fault}").format(part=type(part).__name__, fault=wrong)
+            raise type(wrong)(message) from None
     gradients = [backward(sampler, q, p.mean), *backward(kl, q, p)]
     if not all(isinstance(gradient, layers.Gaussian) for gradient in gradients):
-        raise Wrong("The numbers are right, but VHRED needs dq and dp as Gaussian(mean, variance).")
+        raise Wrong(
+            _("The numbers are right, but VHRED needs dq and dp as Gaussian(mean, variance).")
+        )
     model, batch = small_vhred(rng, cell)
     model.sample, model.kl = sampler, kl
     backward(model, batch, model.draw_noise(batch, rng))  # the parts fit, in float32 too
@@ -59,9 +63,9 @@ def _expect_memory(rng: Rng, cell: Any) -> None:
     other = x + rng.normal(size=x.shape) * (np.arange(80) < 20)[:, None]  # 20 first inputs differ
     last, other_last = (forward(rnn, inputs, packing)[0][40:] for inputs in (x, other))
     if np.allclose(last[:20], other_last[:20]):
-        raise Wrong("It has no memory: h does not depend on the input of the step before.")
+        raise Wrong(_("It has no memory: h does not depend on the input of the step before."))
     if not np.allclose(last[20:], other_last[20:]):
-        raise Wrong("It mixes the rows of a batch, which belong to different sequences.")
+        raise Wrong(_("It mixes the rows of a batch, which belong to different sequences."))
 
 
 def train_and_talk(cell: Any, sampler: Any, kl: Any, steps: int = STEPS, seed: int = 0) -> VHRED:
@@ -73,14 +77,13 @@ def train_and_talk(cell: Any, sampler: Any, kl: Any, steps: int = STEPS, seed: i
     model.sample, model.kl = sampler, kl
     recipe = Recipe(steps=steps, seed=seed, anneal=0.8, free_nats=0.7, word_drop=0.25)
     trainer = Trainer(model, data.train, data.valid, recipe)
-    print(f"Training for {steps} steps. The best possible loss is {data.floor():.3f} nats a token.")
+    line = _("Training for {steps} steps. The best possible loss is {floor:.3f} nats a token.")
+    print(line.format(steps=steps, floor=data.floor()))
     for validated in trainer.steps():
         if validated and (row := trainer.progress.history[-1]):
-            loss, divergence = row["valid_loss"], row["valid_kl"]
-            print(
-                f"step {row['step']:4}   loss {loss:.3f}   KL {divergence:.2f} a turn", flush=True
-            )
-    print(f"\nEach history gets {DRAWS} greedy replies, which differ only in z.")
+            line = _("step {step:4}   loss {valid_loss:.3f}   KL {valid_kl:.2f} a turn")
+            print(line.format_map(row), flush=True)
+    print("\n" + _("Each history gets {n} greedy replies, which differ only in z.").format(n=DRAWS))
     for topic in data.world.topics[:3]:
         history = data.world.history(topic)
         print("", *(f"> {turn}" for turn in history), sep="\n")

@@ -15,6 +15,7 @@ from minivhred.course.grading.expect import (
     expect_gradients,
     forward,
 )
+from minivhred.languages import _
 from minivhred.layers import Gaussian, Layer, Recurrent
 from minivhred.packing import Packing
 
@@ -38,10 +39,10 @@ def shares(scores: Sequence[float]) -> list[float]:
 def randomize(layer: Any, rng: Rng, *names: str) -> list[Array]:
     """Give the layer's parameters new values, and return those."""
     if not isinstance(layer, Layer):
-        raise Wrong(f"{type(layer).__name__} must be a subclass of Layer.")
+        raise Wrong(_("{name} must be a subclass of Layer.").format(name=type(layer).__name__))
     parameters = layer.to(dtype=np.float64).parameters()
     if lost := [name for name in names if name not in parameters]:
-        raise Wrong(f"The layer must keep its Parameter {lost[0]}.")
+        raise Wrong(_("The layer must keep its Parameter {name}.").format(name=lost[0]))
     for name in names:
         parameters[name].value[...] = rng.normal(0, 0.6, parameters[name].value.shape)
     return [parameters[name].value.copy() for name in names]
@@ -86,7 +87,9 @@ def expect_cell(rng: Rng, cell: Any, unit: Callable[..., Sequence[float]] | None
     `unit(j, a, *state)` gives the new state of unit j from its own numbers, where a = ax + ah.
     """
     if isinstance(cell.gates, str) or isinstance(cell.states, str):
-        raise Wrong('`gates` and `states` are tuples of names. A tuple of one is written ("h",).')
+        raise Wrong(
+            _('`gates` and `states` are tuples of names. A tuple of one is written ("h",).')
+        )
     ax, ah = rng.normal(0, 0.7, (2, len(cell.gates), 2, 3))
     state = tuple(rng.normal(size=(len(cell.states), 2, 3)))
     if unit:
@@ -96,26 +99,30 @@ def expect_cell(rng: Rng, cell: Any, unit: Callable[..., Sequence[float]] | None
         ]
         parts = np.moveaxis(np.array(new), 2, 0)
         expect_forward(cell, (ax, ah, state), {f"{s}'": x for s, x in zip(cell.states, parts)})
-    _expect_arrays(forward(cell, ax, ah, state)[0], "forward's new state", cell.states, (2, 3))
+    _expect_arrays(forward(cell, ax, ah, state)[0], _("forward's new state"), cell.states, (2, 3))
     _expect_three_tuples(backward(cell, ax, ah, state), cell, (2, 3))
     expect_gradients(rng, cell, ax, ah, state)
     packing, x, h0 = ragged(rng), rng.normal(size=(7, 2)), rng.normal(size=(3, 3))
     try:
         expect_gradients(rng, Recurrent(cell, 2, 3, rng), x, packing, h0, directions=3)
     except Wrong:
-        raise Wrong(
-            "One step is right, but a sequence is not. Does the cell keep something on `self` "
-            "that belongs in its cache, or count on a fixed number of rows?"
-        ) from None
+        message = _(
+            "One step is right, but a sequence is not. Does the cell keep something on `self` that "
+            "belongs in its cache, or count on a fixed number of rows?"
+        )
+        raise Wrong(message) from None
 
 
 def _expect_three_tuples(got: Any, cell: Any, shape: tuple[int, int]) -> None:
     if not (isinstance(got, (tuple, list)) and len(got) == 3):
-        raise Wrong(f"backward must return dax, dah and dstate, and gave {describe(got)}.")
+        message = _("backward must return dax, dah and dstate, and gave {got}.")
+        raise Wrong(message.format(got=describe(got)))
     dax, dah, dstate = got
     if isinstance(dstate, (tuple, list)):  # `Recurrent` accepts dh = 0
         if any(d is None for d in dstate):
-            raise Wrong("dstate holds a None. A state with no direct path gets an array of zeros.")
+            raise Wrong(
+                _("dstate holds a None. A state with no direct path gets an array of zeros.")
+            )
         dstate = [np.full(shape, d) if np.isscalar(d) else d for d in dstate]
     _expect_arrays(dax, "dax", cell.gates, shape)
     _expect_arrays(dah, "dah", cell.gates, shape)
@@ -125,10 +132,12 @@ def _expect_three_tuples(got: Any, cell: Any, shape: tuple[int, int]) -> None:
 def _expect_arrays(got: Any, name: str, parts: Sequence[str], shape: tuple[int, ...]) -> None:
     several = isinstance(got, (tuple, list)) or np.ndim(got) == 3
     if not (several and len(got) == len(parts)):
-        raise Wrong(
-            f"Expected {name} to be a tuple with an array for each of: {', '.join(parts)}. "
-            f"It is {describe(got)}. A tuple of one is written (x,)."
+        message = _(
+            "Expected {name} to be a tuple with an array for each of: {parts}. It is {got}. A "
+            "tuple of one is written (x,)."
         )
+        raise Wrong(message.format(name=name, parts=", ".join(parts), got=describe(got)))
     for part, array in zip(parts, got):
         if np.shape(array) != shape:
-            raise Wrong(f"In {name}, {part} must have shape {shape}, and is {describe(array)}.")
+            message = _("In {name}, {part} must have shape {shape}, and is {got}.")
+            raise Wrong(message.format(name=name, part=part, shape=shape, got=describe(array)))

@@ -10,6 +10,7 @@ from minivhred.backend import Array
 from minivhred.course.grading.expect import expect_forward, expect_gradients, expect_output
 from minivhred.course.grading.task import task
 from minivhred.course.tasks.common import Rng, entries, ragged, randomize, shares
+from minivhred.languages import _
 from minivhred.packing import Packing
 from minivhred.symbols import START
 
@@ -58,21 +59,21 @@ def ch07_beam_search(rng: Rng, beam_search: Any) -> None:
     def step(ids: Array, state: Array) -> tuple[Array, Array]:
         state = np.asarray(state)
         if np.ndim(ids) != 1 or state.shape != (len(ids), 4):
-            shapes = f"{np.shape(ids)} and {state.shape}"
-            raise ValueError(f"step takes ids (B,) and a state (B, H), and was given {shapes}.")
+            message = _("step takes ids (B,) and a state (B, H), and was given {ids} and {state}.")
+            raise ValueError(message.format(ids=np.shape(ids), state=state.shape))
         state = np.tanh(embedding[np.asarray(ids)] + state @ Wh)
         return layers.log_softmax(state @ Wo), state
 
     for width, length in [(1, 3), (3, 1), (2, 4), (3, 5), (5, 4), (6, 4)]:
         first = rng.normal(size=(1, 4))
         beams = [(0.0, [START], first)]
-        for _ in range(length):
+        for _step in range(length):
             longer = []
             for score, ids, state in beams:
                 (log_p,), after = step(ids[-1:], state)
                 longer += [(score + log_p[word], [*ids, word], after) for word in range(6)]
             beams = sorted(longer, key=lambda beam: -beam[0])[:width]
-        expected = {"tokens": [ids[1:] for _, ids, _ in beams], "scores": [b[0] for b in beams]}
+        expected = {"tokens": [b[1][1:] for b in beams], "scores": [b[0] for b in beams]}
         expect_output(beam_search, (step, first, width, length), expected)
 
 
@@ -85,8 +86,8 @@ def ch07_min_p(rng: Rng, min_p_probabilities: Any) -> None:
         for row, scores in zip(expected, logits / temperature):
             stay = [i for i in range(9) if math.exp(scores[i] - max(scores)) >= min_p]
             row[stay] = shares(scores[stay])
-        arguments = (logits, min_p, temperature)
-        expect_output(min_p_probabilities, arguments, expected, f"p for min_p = {min_p:.2g}")
+        name = _("p for min_p = {min_p:.2g}").format(min_p=min_p)
+        expect_output(min_p_probabilities, (logits, min_p, temperature), expected, name)
 
 
 def _memory(rng: Rng) -> tuple[Array, Array, list[Array]]:

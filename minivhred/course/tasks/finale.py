@@ -9,6 +9,7 @@ from minivhred.course.grading.expect import Wrong, expect_forward, expect_gradie
 from minivhred.course.grading.task import task
 from minivhred.course.tasks.common import Rng, entries
 from minivhred.course.tasks.latent import small_vhred
+from minivhred.languages import _
 
 
 @task(
@@ -22,12 +23,12 @@ def ch20_residual_posterior(rng: Rng, ResidualVHRED: Any) -> None:
     noise = real.to(dtype=np.float64).draw_noise(batch, rng)
     model = ResidualVHRED(real.encoder, real.context, real.prior, real.posterior, real.decoder)
     if real.parameters().keys() - model.parameters().keys():
-        raise Wrong("The model must keep all of VHRED's parts.")
+        raise Wrong(_("The model must keep all of VHRED's parts."))
     (c, p, head), cache = real.forward_to_z(batch, noise)
     q = layers.Gaussian(
         entries(p.mean.shape, lambda *at: p.mean[at] + head.mean[at]),
         entries(p.mean.shape, lambda *at: p.variance[at] * head.variance[at]),
     )
-    terms, _ = real.forward_from_z((c, p, q), cache, batch, noise)
+    terms, _cache = real.forward_from_z((c, p, q), cache, batch, noise)
     expect_forward(model, (batch, noise), terms._asdict())
     expect_gradients(rng, model, batch, noise, directions=3)

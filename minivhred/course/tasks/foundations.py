@@ -11,6 +11,7 @@ from minivhred.backend import Array
 from minivhred.course.grading.expect import expect_forward, expect_gradients, expect_output
 from minivhred.course.grading.task import task
 from minivhred.course.tasks.common import Rng, entries, randomize, shares
+from minivhred.languages import _
 from minivhred.layers.fast import FastEmbedding
 from minivhred.symbols import END, FIRST_WORD, START
 from minivhred.training.optimizers import Adam
@@ -21,7 +22,7 @@ def ch01_perplexity(rng: Rng, perplexity: Any) -> None:
     for lengths in ([2, 7, 1], [900, 3, 1500]):
         turns = [rng.uniform(0.05, 0.9, length) for length in lengths]
         expected = math.prod(p ** (-1 / sum(lengths)) for turn in turns for p in turn.tolist())
-        expect_output(perplexity, (turns,), expected, "the perplexity")
+        expect_output(perplexity, (turns,), expected, _("the perplexity"))
 
 
 @task("Add up a row of the table. How many imagined pairs does one row hold?")
@@ -31,7 +32,7 @@ def ch01_bigram_bug(rng: Rng, bigram_table: Any) -> None:
     pairs = [pair for turn in turns for pair in pairwise([START, *turn, END])]
     seen = entries((V, V), lambda a, b: pairs.count((a, b)) + k)
     expected = entries((V, V), lambda a, b: seen[a, b] / sum(seen[a]))
-    expect_output(bigram_table, (turns, V, k), expected, "the table")
+    expect_output(bigram_table, (turns, V, k), expected, _("the table"))
 
 
 @task(
@@ -152,4 +153,5 @@ def ch03_adam_step(rng: Rng, Adam: Any) -> None:
         m_hat = _faded(grads[:t], beta1) / _faded(np.ones(t), beta1)
         v_hat = _faded(grads[:t] ** 2, beta2) / _faded(np.ones(t), beta2)
         expected = expected - rate * m_hat / (np.sqrt(v_hat) + eps)
-        expect_output(after_steps, (theta, grads[:t]), expected, f"the values after step {t}")
+        name = _("the values after step {t}").format(t=t)
+        expect_output(after_steps, (theta, grads[:t]), expected, name)

@@ -22,6 +22,7 @@ from minivhred.course.tasks.common import (
     gaussian,
     normal_kl,
 )
+from minivhred.languages import _
 from minivhred.symbols import FIRST_WORD
 
 
@@ -32,7 +33,7 @@ def ch10_lower_bound(rng: Rng, bound_and_gap: Any) -> None:
         q[rng.permutation(5)[:zeros]] = 0
         prior, q = prior / prior.sum(), q / q.sum()
         bound = sum(q[z] * math.log(prior[z] * likelihood[z] / q[z]) for z in range(5) if q[z])
-        expected = {"the bound": bound, "the gap": math.log(prior @ likelihood) - bound}
+        expected = {_("the bound"): bound, _("the gap"): math.log(prior @ likelihood) - bound}
         expect_output(bound_and_gap, (prior, likelihood, q), expected)
 
 
@@ -42,7 +43,7 @@ def ch10_importance_bug(rng: Rng, log_likelihood: Any) -> None:
     for level in (np.zeros(3), rng.permutation([-5.0, -900, -2000])):
         expected = entries((3,), lambda u: math.log(sum(weights[:, u]) / 5)) + level
         arguments = (np.log(weights) + log_q + level, log_q)
-        expect_output(log_likelihood, arguments, expected, "the estimates")
+        expect_output(log_likelihood, arguments, expected, _("the estimates"))
 
 
 @task(
@@ -105,8 +106,8 @@ def ch12_vhred_backward(rng: Rng, MyVHRED: Any) -> None:
     noise = real.to(dtype=np.float64).draw_noise(batch, rng)
     model = MyVHRED(real.encoder, real.context, real.prior, real.posterior, real.decoder)
     if real.parameters().keys() - model.parameters().keys():
-        raise Wrong("The model must keep all of VHRED's parts.")
-    terms, _ = real.forward(batch, noise)
+        raise Wrong(_("The model must keep all of VHRED's parts."))
+    terms, _cache = real.forward(batch, noise)
     expect_forward(model, (batch, noise), terms._asdict())
     expect_gradients(rng, model, batch, noise, directions=3)
 
@@ -118,4 +119,4 @@ def ch12_vhred_backward(rng: Rng, MyVHRED: Any) -> None:
 def ch12_objective_bug(rng: Rng, loss: Any) -> None:
     for tokens, turns in [(17, 4), (9, 2)]:
         token_nll, kl = rng.uniform(0.1, 3, tokens), rng.uniform(0.1, 1, (turns, 3))
-        expect_output(loss, (token_nll, kl), sum([*token_nll, *kl.flat]) / tokens, "the loss")
+        expect_output(loss, (token_nll, kl), sum([*token_nll, *kl.flat]) / tokens, _("the loss"))

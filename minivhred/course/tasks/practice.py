@@ -14,6 +14,7 @@ from minivhred.course.grading.expect import (
 from minivhred.course.grading.task import task
 from minivhred.course.tasks.common import Rng, entries
 from minivhred.evaluation.intervals import distinct_share
+from minivhred.languages import _
 
 
 @task("Take the mean first, then the max. A dimension under its allowance is free.", variant=True)
@@ -32,7 +33,8 @@ def ch13_cyclical_annealing(rng: Rng, cyclical_beta: Any) -> None:
         period = int(rng.integers(8, 20))
         one_cycle = np.interp(range(period), [0, rise * period], [0, 1]).tolist()
         for step, beta in enumerate(3 * one_cycle):
-            name = f"the β of step {step}, with period {period} and rise {rise:.3g},"
+            name = _("the β of step {step}, with period {period} and rise {rise:.3g},")
+            name = name.format(step=step, period=period, rise=rise)
             expect_output(cyclical_beta, (step, period, rise), beta, name)
 
 
@@ -54,19 +56,21 @@ def ch15_float32_bug(rng: Rng, rnn_step: Any) -> None:
     new[~alive] = h[~alive]
     expect_output(rnn_step, (ax, h, Wh, alive), new, "h'")
     if np.abs(rnn_step(ax, h, Wh, alive) - new).max() > 1e-12:
-        raise Wrong("Given float64, it loses digits, so some number in it is rounded to float32.")
+        raise Wrong(
+            _("Given float64, it loses digits, so some number in it is rounded to float32.")
+        )
     made = []
 
     class Watched(np.ndarray[Any, Any]):
         """Notes the type of every array that is computed from it."""
 
-        def __array_finalize__(self, _: Any) -> None:
+        def __array_finalize__(self, _source: Any) -> None:
             made.append(self.dtype)
 
     result = rnn_step(*(x.astype(np.float32).view(Watched) for x in (ax, h, Wh)), alive)
     if result.dtype != np.float32:
-        raise Wrong(f"Given float32, it returns {result.dtype}.")
+        raise Wrong(_("Given float32, it returns {dtype}.").format(dtype=result.dtype))
     if np.dtype(np.float64) in made:
-        raise Wrong("Given float32, it returns float32, but makes a float64 array on the way.")
+        raise Wrong(_("Given float32, it returns float32, but makes a float64 array on the way."))
     if not np.allclose(result, new, atol=1e-4):
-        raise Wrong("Given float32, it returns other numbers than it does in float64.")
+        raise Wrong(_("Given float32, it returns other numbers than it does in float64."))

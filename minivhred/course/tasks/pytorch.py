@@ -8,6 +8,7 @@ import numpy as np
 from minivhred.course.grading.expect import expect_output, expect_same
 from minivhred.course.grading.task import task
 from minivhred.course.tasks.common import Rng
+from minivhred.languages import _
 from minivhred.layers import GRUCell
 
 
@@ -44,4 +45,5 @@ def ch19_autograd(rng: Rng, gradient: Any) -> None:
         ("printed", ("loss",), lambda d: (2 * d,)),
     ]
     for name, expected in [("inner", b), ("b", 2 * a * (a + b)), ("a", (4 * a + b) * b)]:
-        expect_same(gradient(list(records), name), expected, f"the gradient of {name}")
+        label = _("the gradient of {name}").format(name=name)
+        expect_same(gradient(list(records), name), expected, label)

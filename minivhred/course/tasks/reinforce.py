@@ -8,6 +8,7 @@ import numpy as np
 from minivhred.course.grading.expect import expect_output
 from minivhred.course.grading.task import task
 from minivhred.course.tasks.common import Rng, entries
+from minivhred.languages import _
 
 
 @task("Q is a softmax. Of what? Subtract the largest before exp, and give it back to log Z.")
@@ -28,9 +29,9 @@ def ch18_tuned_optimum(rng: Rng, optimum: Any) -> None:
 def ch18_leave_one_out(rng: Rng, reinforce: Any) -> None:
     for K in (5, 2):
         logits, f = rng.normal(size=(3, 4)), rng.normal(2, 1, (3, K))
-        drawn = np.array([rng.permutation(np.arange(K) % 4) for _ in range(3)])
+        drawn = np.array([rng.permutation(np.arange(K) % 4) for _row in range(3)])
         expected = entries((3, 4), lambda n, v, x=drawn, f=f: _by_pairs(x[n] == v, f[n]))
-        expect_output(reinforce, (logits, drawn, f), expected, "the gradient")
+        expect_output(reinforce, (logits, drawn, f), expected, _("the gradient"))
 
 
 def _by_pairs(chosen: Any, f: Any) -> float:

@@ -9,6 +9,7 @@ from minivhred.corpus.merges import apply_merges
 from minivhred.course.grading.expect import expect_output
 from minivhred.course.grading.task import task
 from minivhred.course.tasks.common import Rng
+from minivhred.languages import _
 
 
 @task("Take the merges in their order. Each joins every place of its pair.", apply_merges)
@@ -20,7 +21,8 @@ def ch16_bpe_encode(rng: Rng, encode: Any) -> None:
         text = "".join(map(chr, ids))
         for new, (left, right) in enumerate(merges, 256):
             text = text.replace(chr(left) + chr(right), chr(new))
-        expect_output(encode, (ids, merges), list(map(ord, text)), f"the encoding of {ids}")
+        name = _("the encoding of {ids}").format(ids=ids)
+        expect_output(encode, (ids, merges), list(map(ord, text)), name)
 
 
 @task("The cheapest way ends in some token. What do you know of the rest of it?", variant=True)
@@ -33,12 +35,13 @@ def ch16_unigram_split(rng: Rng, split: Any) -> None:
             text, nll = "".join(rng.choice(list("abc"), length)), rng.uniform(1, 9, len(tokens))
             (cost, ids), *others = _two_cheapest(text, tokens, nll)
             tied = bool(others) and others[0][0] - cost < 1e-6
-        expect_output(split, (text, tokens, nll), ids, f"the ids of {length} characters")
+        name = _("the ids of {count} characters").format(count=length)
+        expect_output(split, (text, tokens, nll), ids, name)
 
 
 def _two_cheapest(text: str, tokens: list[str], nll: Array) -> list[tuple[float, list[int]]]:
     """Ways to cut the text, with their costs, by Dijkstra's search for the shortest paths."""
-    ways: list[list[tuple[float, list[int]]]] = [[] for _ in range(len(text) + 1)]
+    ways: list[list[tuple[float, list[int]]]] = [[] for _end in range(len(text) + 1)]
     waiting: list[tuple[float, int, list[int]]] = [(0, 0, [])]
     while waiting:
         cost, at, ids = heapq.heappop(waiting)

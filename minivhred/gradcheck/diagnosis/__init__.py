@@ -12,9 +12,11 @@ import numpy as np
 from minivhred.gradcheck.diagnosis import form, gates, jacobian, paths, patterns, repairs, steps
 from minivhred.gradcheck.diagnosis.evidence import Evidence
 from minivhred.gradcheck.diagnosis.parts import failing_part
-from minivhred.gradcheck.findings import Finding, subject
+from minivhred.gradcheck.findings import Finding, about
 from minivhred.gradcheck.kinks import is_kink
 from minivhred.gradcheck.measure import Measurement
+from minivhred.gradcheck.wording import joined
+from minivhred.languages import _
 
 # From the plainest faults to the vaguest: a later test would often fit an earlier one's fault too.
 TESTS: tuple[Callable[[Evidence], list[Finding]], ...] = (
@@ -50,8 +52,9 @@ def diagnose(measured: Measurement, rng: np.random.Generator, device: str = "cpu
     findings = _own_faults(measured, rng, "cpu" if place else device)
     if place:
         kind = type(measured.probe.layer).__name__
-        lead = f"The fault is in {'.'.join(place)} ({kind}), which fails when checked by itself."
-        findings[0] = replace(findings[0], message=f"{lead} {findings[0].message}")
+        lead = _("The fault is in {part} ({kind}), which fails when checked by itself.")
+        lead = lead.format(part=".".join(place), kind=kind)
+        findings[0] = replace(findings[0], message=joined(lead, findings[0].message))
     return findings
 
 
@@ -64,8 +67,9 @@ def _own_faults(measured: Measurement, rng: np.random.Generator, device: str) ->
         return overwritten + _explain(evidence)
     failed = [c for c in measured.comparisons if not c.passed]
     if device != "cpu" and not overwritten:
-        message = f"{subject(failed)} right on the host, and wrong on {device}."
-        return [Finding("device", message, failed[0])]
+        one = _("{names} is right on the host, and wrong on {device}.")
+        several = _("{names} are right on the host, and wrong on {device}.")
+        return [Finding("device", about(failed, one, several, device=device), failed[0])]
     return overwritten or [patterns.no_pattern(failed, measured.comparisons)]
 
 

@@ -1,6 +1,7 @@
 """Naming the factor by which a gradient is off: a size, or a value in the cache."""
 
 import math
+import re
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from minivhred.gradcheck.diagnosis.evidence import Evidence
 from minivhred.gradcheck.diagnosis.timeline import packings, timeline_of
 from minivhred.gradcheck.findings import listed
 from minivhred.gradcheck.trees import is_float, named_arrays
+from minivhred.languages import N_, _
 
 
 def constant_factor(a: Array, n: Array) -> float | None:
@@ -25,17 +27,20 @@ def constant_factor(a: Array, n: Array) -> float | None:
 def describe_factor(k: float, e: Evidence) -> str:
     """Such as "5 times too small, and 5 is the batch size"."""
     size = max(abs(k), 1 / abs(k))
-    text = f"{size:.6g} times too {'large' if abs(k) > 1 else 'small'}"
+    text = _("{size:.6g} times too large") if abs(k) > 1 else _("{size:.6g} times too small")
+    text = text.format(size=size)
     if k < 0:
-        text = f"of the wrong sign, and {text}"
-    sizes = _sizes(e)
+        text = _("of the wrong sign, and {fault}").format(fault=text)
+    sizes, array = _sizes(e)
     if agree(size, 2):  # more often a lost half than a width that happens to be 2
-        sizes = {name: n for name, n in sizes.items() if "batch" in name or "length" in name}
+        sizes = {x: n for x, n in sizes.items() if re.search("batch|length", x.format(name=array))}
+    sizes = {_(name).format(name=array): count for name, count in sizes.items()}
     if names := [name for name, count in sizes.items() if agree(size, count)]:
-        return f"{text}, and {size:.6g} is {listed(names, most=3)}"
+        message = _("{fault}, and {size:.6g} is {names}")
+        return message.format(fault=text, size=size, names=listed(names, most=3))
     names = [name for name, count in sizes.items() if agree(size * size, count)]
     if names and not agree(size, 2):
-        return f"{text}, which is the square root of {names[-1]}"
+        return _("{fault}, which is the square root of {name}").format(fault=text, name=names[-1])
     return text
 
 
@@ -52,31 +57,38 @@ def cached_factor(a: Array, n: Array, e: Evidence) -> str | None:
         }
         for form, factor in forms.items():
             if agree(a * factor, n):
-                return f"short of a factor `{form}`"
+                return _("short of a factor `{factor}`").format(factor=form)
             if agree(a, n * factor):
-                return f"multiplied by `{form}` once too often"
+                return _("multiplied by `{factor}` once too often").format(factor=form)
     return None
 
 
-def _sizes(e: Evidence) -> dict[str, int]:
-    """The sizes in this check, by the names that a person would give them."""
+def _sizes(e: Evidence) -> tuple[dict[str, int], str]:
+    """The sizes in this check, by their untranslated names, and the array that is {name} there."""
     for packing in packings(e.probe):
         return {
-            "the batch size": len(packing),
-            "the length of the longest sequence": len(packing.steps),
-            "the number of rows": len(packing.position),
-        }
+            N_("the batch size"): len(packing),
+            N_("the length of the longest sequence"): len(packing.steps),
+            N_("the number of rows"): len(packing.position),
+        }, ""
     arrays = [pair for name, x in e.probe.arguments.items() for pair in named_arrays(x, name)]
     x: Array
     name, x = next(((name, x) for name, x in arrays if x.ndim), ("", np.empty(0)))
     timeline = timeline_of(e)
     if x.ndim == 3 and timeline and timeline.recurrent and timeline.name == name:
-        sizes = {"the length": x.shape[timeline.axis], "the batch size": x.shape[1 - timeline.axis]}
-        sizes["the batch size times the length"] = x.shape[0] * x.shape[1]
+        sizes = {
+            N_("the length"): x.shape[timeline.axis],
+            N_("the batch size"): x.shape[1 - timeline.axis],
+            N_("the batch size times the length"): x.shape[0] * x.shape[1],
+        }
     elif x.ndim == 3:
-        sizes = {f"the size of axis {axis} of {name}": x.shape[axis] for axis in (0, 1)}
+        sizes = {
+            N_("the size of axis 0 of {name}"): x.shape[0],
+            N_("the size of axis 1 of {name}"): x.shape[1],
+        }
     else:
-        sizes = {"the batch size": len(x)}
+        sizes = {N_("the batch size"): len(x)}
     if x.ndim > 1:
-        sizes |= {f"the number of entries in {name}": x.size, f"the width of {name}": x.shape[-1]}
-    return sizes | {name: n for name, n in e.probe.arguments.items() if isinstance(n, int)}
+        sizes[N_("the number of entries in {name}")] = x.size
+        sizes[N_("the width of {name}")] = x.shape[-1]
+    return sizes | {key: n for key, n in e.probe.arguments.items() if isinstance(n, int)}, name

@@ -7,8 +7,10 @@ import numpy as np
 from minivhred.gradcheck.comparison import Comparison, agree, nonzero
 from minivhred.gradcheck.contract import FLOAT32
 from minivhred.gradcheck.diagnosis.evidence import Evidence
-from minivhred.gradcheck.findings import Finding, listed, subject
+from minivhred.gradcheck.findings import Finding, about, listed
 from minivhred.gradcheck.probe import ABSENT, flatten
+from minivhred.gradcheck.wording import joined
+from minivhred.languages import _
 
 COARSE_STEP = 3e-3  # large enough to rise above float32's rounding
 
@@ -26,26 +28,26 @@ def overwritten(e: Evidence) -> list[Finding]:
     ]
     if not lost:
         return []
-    message = (
-        f"{subject(lost, 'replaces', 'replace')} what was in Parameter.grad. Add to it with `+=`, "
-        "because a parameter may be used more than once."
-    )
-    return [Finding("overwritten", message, lost[0])]
+    one = _("{names} replaces what was in Parameter.grad.")
+    several = _("{names} replace what was in Parameter.grad.")
+    advice = _("Add to it with `+=`, because a parameter may be used more than once.")
+    return [Finding("overwritten", joined(about(lost, one, several), advice), lost[0])]
 
 
 def not_finite(e: Evidence) -> list[Finding]:
-    advice = "Look for x / 0, log(0), an overflow in exp, or the log or root of a negative."
+    advice = _("Look for x / 0, log(0), an overflow in exp, or the log or root of a negative.")
     if not np.isfinite(flatten(e.probe.outputs)).all():
-        return [Finding("nan", f"forward's output holds NaN or infinity. {advice}")]
+        return [Finding("nan", joined(_("forward's output holds NaN or infinity."), advice))]
     if bad := [c for c in e.wrong if not np.isfinite(e.gradients[c.name]).all()]:
-        message = f"{subject(bad, 'holds', 'hold')} NaN or infinity, though the output is finite."
-        return [Finding("nan", f"{message} {advice}", bad[0])]
+        one = _("{names} holds NaN or infinity, though the output is finite.")
+        several = _("{names} hold NaN or infinity, though the output is finite.")
+        return [Finding("nan", joined(about(bad, one, several), advice), bad[0])]
     if bad := [c for c in e.wrong if not np.isfinite(c.numerical).all()]:
-        message = (
-            f"forward gives NaN or infinity when {bad[0].name} moves a little, so its slope cannot "
-            "be measured. Check at values further from the edge of what forward accepts."
+        message = _(
+            "forward gives NaN or infinity when {name} moves a little, so its slope cannot be "
+            "measured. Check at values further from the edge of what forward accepts."
         )
-        return [Finding("nan", message, bad[0])]
+        return [Finding("nan", message.format(name=bad[0].name), bad[0])]
     return []
 
 
@@ -59,9 +61,11 @@ def swapped(e: Evidence) -> list[Finding]:
     pairs = [(a, b) for a, b in combinations(e.wrong, 2) if belongs_to(a, b) and belongs_to(b, a)]
     if not pairs:
         return []
-    swaps = listed((f"{a.label} with {b.label}" for a, b in pairs), most=4)
-    advice = "" if pairs[0][0].parameter else " Return gradients in the order of forward's inputs."
-    return [Finding("swapped", f"backward swaps {swaps}.{advice}", pairs[0][0])]
+    swaps = (_("{one} with {other}").format(one=a.label, other=b.label) for a, b in pairs)
+    message = _("backward swaps {pairs}.").format(pairs=listed(swaps, most=4))
+    if not pairs[0][0].parameter:
+        message = joined(message, _("Return gradients in the order of forward's inputs."))
+    return [Finding("swapped", message, pairs[0][0])]
 
 
 def wrong_shape(e: Evidence) -> list[Finding]:
@@ -70,21 +74,23 @@ def wrong_shape(e: Evidence) -> list[Finding]:
         dx, shape = e.gradients[c.name], e.probe.arrays[c.name].shape
         if dx is ABSENT or dx.shape == shape:
             continue
-        cause, message = "shape", f"{c.label} has the shape {dx.shape}, but {c.name} has {shape}."
-        turned = [("transposed", dx.transpose(order)) for order in permutations(range(dx.ndim))]
-        summed = [(f"summed over axis {axis}", dx.sum(axis)) for axis in range(dx.ndim)]
-        for how, candidate in turned + summed:
+        cause, message = "shape", _("{gradient} has the shape {given}, but {name} has {shape}.")
+        message = message.format(gradient=c.label, given=dx.shape, name=c.name, shape=shape)
+        turn = _("It would be right if it were transposed.")
+        add = _("It would be right if it were summed over axis {axis}.")
+        turned = [("transposed", turn, dx.transpose(x)) for x in permutations(range(dx.ndim))]
+        summed = [("shape", add.format(axis=axis), dx.sum(axis)) for axis in range(dx.ndim)]
+        for fault, remedy, candidate in turned + summed:
             again = e.probe.compare(c.name, candidate, c.numerical, e.rays[c.name])
             if candidate.shape == shape and agree(again.analytic, again.numerical):
-                cause = "transposed" if how == "transposed" else cause
-                message += f" It would be right if it were {how}."
+                cause, message = fault, joined(message, remedy)
                 break
         findings.append(Finding(cause, message, c))
     if absent := [c for c in e.wrong if e.gradients[c.name] is ABSENT]:
-        message = (
-            f"backward gives no {listed(c.label for c in absent)}. It should return a gradient for "
-            "each float input, in order. Pass an input that has none, such as noise, by keyword."
-        )
+        message = _(
+            "backward gives no {names}. It should return a gradient for each float input, in "
+            "order. Pass an input that has none, such as noise, by keyword."
+        ).format(names=listed(c.label for c in absent))
         findings.append(Finding("missing", message, absent[0]))
     return findings
 
@@ -99,11 +105,11 @@ def rounding(e: Evidence) -> list[Finding]:
         )
         if coarse > min(fine / 5, 1e-3):
             return []
-    message = (
+    message = _(
         "forward rounds its numbers somewhere, as float32 does: the gradients agree with "
         "differences over a large step, and not over a small one."
     )
-    return [Finding("float32", f"{message} {FLOAT32}", e.wrong[0])]
+    return [Finding("float32", joined(message, _(FLOAT32)), e.wrong[0])]
 
 
 def ignored_upstream(e: Evidence) -> list[Finding]:
@@ -115,8 +121,10 @@ def ignored_upstream(e: Evidence) -> list[Finding]:
     ]
     if not deaf:
         return []
-    message = (
-        f"{subject(deaf)} the same whatever the upstream gradient is. By the chain rule, backward "
-        "multiplies its own derivative by the gradient that it is given."
+    one = _("{names} is the same whatever the upstream gradient is.")
+    several = _("{names} are the same whatever the upstream gradient is.")
+    advice = _(
+        "By the chain rule, backward multiplies its own derivative by the gradient that it is "
+        "given."
     )
-    return [Finding("ignored_upstream", message, deaf[0])]
+    return [Finding("ignored_upstream", joined(about(deaf, one, several), advice), deaf[0])]

@@ -9,8 +9,10 @@ import numpy as np
 from minivhred.gradcheck.comparison import Comparison, agree, nonzero
 from minivhred.gradcheck.diagnosis.evidence import Evidence, disagreeing
 from minivhred.gradcheck.diagnosis.factors import cached_factor
-from minivhred.gradcheck.diagnosis.patterns import pattern_of, phrase
-from minivhred.gradcheck.findings import Finding, listed, subject
+from minivhred.gradcheck.diagnosis.patterns import idiomatic, pattern_of
+from minivhred.gradcheck.findings import Finding, about, listed
+from minivhred.gradcheck.wording import joined
+from minivhred.languages import _
 
 
 def one_gate(e: Evidence) -> list[Finding]:
@@ -36,24 +38,27 @@ def direct_path(e: Evidence) -> list[Finding]:
     states = e.names[2 * len(e.probe.layer.gates) :] if e.probe.is_cell else []
     if not all(c.name in states and not nonzero(c.analytic).any() for c in e.wrong):
         return []
-    message = (
-        f"{subject(e.wrong)} all zero, so the direct path from the old state to the new one is "
-        "left out. The gates' gradients are right."
+    one = _(
+        "{names} is all zero, so the direct path from the old state to the new one is left out."
     )
+    several = _(
+        "{names} are all zero, so the direct path from the old state to the new one is left out."
+    )
+    message = joined(about(e.wrong, one, several), _("The gates' gradients are right."))
     return [Finding("path", message, e.wrong[0])]
 
 
 def _in_cell(e: Evidence, gates: tuple[str, ...]) -> list[Finding]:
     """A cell gets ax and ah gate by gate. Join each, as the weights would be."""
-    count, joined = len(gates), []
+    count, fused = len(gates), []
     if not e.elementwise or any(c.name not in e.names[: 2 * count] for c in e.wrong):
         return []
     for argument, start in zip(e.probe.arguments, (0, count)):
         blocks = e.comparisons[start : start + count]
         analytic = np.concatenate([c.analytic for c in blocks], axis=-1)
         numerical = np.concatenate([c.numerical for c in blocks], axis=-1)
-        joined.append(Comparison(argument, analytic, numerical, blocks=gates))
-    return _one_block(e, disagreeing(joined))
+        fused.append(Comparison(argument, analytic, numerical, blocks=gates))
+    return _one_block(e, disagreeing(fused))
 
 
 def _in_weights(
@@ -67,41 +72,46 @@ def _in_weights(
         return []
     findings = _one_block(e, [_gates_last(c, gates, axes) for c in e.wrong], gate)
     if findings and gate is not None:
-        note = "This was found with that gate's weights at zero. Otherwise the error spreads"
-        spoilt = listed(c.label for c in original.wrong)
-        return [replace(findings[0], message=f"{findings[0].message} {note} over {spoilt}.")]
+        note = _(
+            "This was found with that gate's weights at zero. Otherwise the error spreads over "
+            "{names}."
+        ).format(names=listed(c.label for c in original.wrong))
+        return [replace(findings[0], message=joined(findings[0].message, note))]
     return findings
 
 
 def _one_block(e: Evidence, wrong: list[Comparison], only: int | None = None) -> list[Finding]:
     """A finding, if all these gradients are wrong in the same one block."""
     bad = [(i, b) for c in wrong for i, b in enumerate(_blocks(c)) if disagreeing([b])]
-    indices = {index for index, _ in bad}
+    indices = {index for index, _block in bad}
     if len(indices) != 1 or (only is not None and indices != {only}):
         return []
-    descriptions = {_describe(block, e) for _, block in bad}
-    description = descriptions.pop() if len(descriptions) == 1 else "wrong"
+    descriptions = {_describe(block, e) for _index, block in bad}
+    description = descriptions.pop() if len(descriptions) == 1 else _("wrong")
     others = list(wrong[0].blocks)
     gate = others.pop(indices.pop())
-    right = f"{subject(wrong)} right for the {listed(others)} gate{'s' * (len(others) > 1)}"
-    fault = phrase(f"the {gate} gate's block is", description)
-    return [Finding("gate", f"{right}; {fault}.", wrong[0])]
+    right = _("the {names} gates") if len(others) > 1 else _("the {names} gate")
+    right = right.format(names=listed(others))
+    one = _("{names} is right for {others}; the {gate} gate's block is {fault}.")
+    several = _("{names} are right for {others}; the {gate} gate's block is {fault}.")
+    message = about(wrong, one, several, others=right, gate=gate, fault=description)
+    return [Finding("gate", idiomatic(message), wrong[0])]
 
 
 def _describe(block: Comparison, e: Evidence) -> str:
     if pattern := pattern_of(block, e):
         return pattern[1]
-    return cached_factor(block.analytic, block.numerical, e) or "wrong"
+    return cached_factor(block.analytic, block.numerical, e) or _("wrong")
 
 
 def _swapped_blocks(e: Evidence, gates: tuple[str, ...], axes: dict[str, int]) -> list[Finding]:
     for c in (_gates_last(c, gates, axes) for c in e.wrong if c.name in axes):
         for a, b in combinations(disagreeing(_blocks(c)), 2):
             if agree(a.analytic, b.numerical) and agree(b.analytic, a.numerical):
-                message = (
-                    f"In {c.label}, the blocks of the {a.name} and {b.name} gates are swapped. "
-                    f"The order is {listed(gates)}."
-                )
+                message = _(
+                    "In {name}, the blocks of the {one} and {other} gates are swapped. The order "
+                    "is {gates}."
+                ).format(name=c.label, one=a.name, other=b.name, gates=listed(gates))
                 return [Finding("swapped", message, c)]
     return []
 

@@ -6,9 +6,12 @@ from minivhred.backend import Array
 from minivhred.gradcheck.comparison import TOLERANCE, ZERO, agree, nonzero
 from minivhred.gradcheck.diagnosis.evidence import Evidence, disagreeing
 from minivhred.gradcheck.diagnosis.factors import cached_factor
+from minivhred.gradcheck.diagnosis.patterns import stated
 from minivhred.gradcheck.diagnosis.timeline import timeline_of
-from minivhred.gradcheck.findings import Finding, listed, subject
+from minivhred.gradcheck.findings import Finding, about, listed
 from minivhred.gradcheck.trees import argument_names, named_arrays, named_leaves
+from minivhred.gradcheck.wording import joined
+from minivhred.languages import _
 
 
 def repeated_ids(e: Evidence) -> list[Finding]:
@@ -20,11 +23,12 @@ def repeated_ids(e: Evidence) -> list[Finding]:
         for name, ids in named_arrays(tree, argument):
             values, counts = np.unique(ids, return_counts=True)
             if ids.dtype.kind in "iu" and rows == values[counts > 1].tolist():
-                message = (
-                    f"{c.label} is wrong only in row{'s' * (len(rows) > 1)} {listed(rows)}, where "
-                    f"an id occurs more than once in `{name}`. `grad[ids] += rows` keeps one "
-                    "share for each id, and `np.add.at(grad, ids, rows)` adds them all."
-                )
+                where = _("rows {numbers}") if len(rows) > 1 else _("row {numbers}")
+                message = _(
+                    "{name} is wrong only in {rows}, where an id occurs more than once in `{ids}`. "
+                    "`grad[ids] += rows` keeps one share for each id, and `np.add.at(grad, ids, "
+                    "rows)` adds them all."
+                ).format(name=c.label, rows=where.format(numbers=listed(rows)), ids=name)
                 return [Finding("overwritten", message, c)]
     return []
 
@@ -41,10 +45,12 @@ def ignored_output(e: Evidence) -> list[Finding]:
         unused = disagreeing(e.compare(e.dy * alone))
         silent = unused and not any(nonzero(c.analytic).any() for c in unused)
         if silent and not disagreeing(e.compare(e.dy * ~alone)):
-            message = (
-                f"{subject(e.wrong, 'leaves', 'leave')} out the path from {name}. What comes "
-                "from the other outputs is right, and this gradient must be added to it."
+            one = _("{names} leaves out the path from {output}.")
+            several = _("{names} leave out the path from {output}.")
+            advice = _(
+                "What comes from the other outputs is right, and this gradient must be added to it."
             )
+            message = joined(about(e.wrong, one, several, output=name), advice)
             return [Finding("path", message, e.wrong[0])]
     return []
 
@@ -56,12 +62,13 @@ def ignored_entries(e: Evidence) -> list[Finding]:
     claimed, true = nonzero(e.claimed[c.name]), nonzero(e.true[c.name])
     entry = (true & ~claimed).sum(axis=1).argmax()
     at = [int(i) for i in np.unravel_index(entry, c.numerical.shape)]
-    message = (
-        f"{subject(e.wrong, 'leaves', 'leave')} out some paths, and the rest are right. For "
-        f"example, {c.name}{at} affects {true[entry].sum()} of the outputs, and its gradient "
-        f"counts {claimed[entry].sum()}. Look for a missing sum or term."
-    )
-    return [Finding("path", message, c)]
+    one = _("{names} leaves out some paths, and the rest are right.")
+    several = _("{names} leave out some paths, and the rest are right.")
+    example = _(
+        "For example, {entry} affects {true} of the outputs, and its gradient counts {claimed}. "
+        "Look for a missing sum or term."
+    ).format(entry=f"{c.name}{at}", true=true[entry].sum(), claimed=claimed[entry].sum())
+    return [Finding("path", joined(about(e.wrong, one, several), example), c)]
 
 
 def local_derivative(e: Evidence) -> list[Finding]:
@@ -79,14 +86,16 @@ def local_derivative(e: Evidence) -> list[Finding]:
     if not (_rows_parallel(claimed, true) or _rows_parallel(claimed.T, true.T)):
         return []
     c = wrong[0]
-    message = (
-        f"{subject(wrong)} off by a factor that changes from entry to entry"
-        f"{'' if outputs.all() else ', even in a single step'}. So the slope by which "
-        "each entry is multiplied is wrong: check its formula and its indices, and look for a "
-        "step of forward that is left out."
+    fault = _("off by a factor that changes from entry to entry")
+    if not outputs.all():
+        fault = _("off by a factor that changes from entry to entry, even in a single step")
+    advice = _(
+        "So the slope by which each entry is multiplied is wrong: check its formula and its "
+        "indices, and look for a step of forward that is left out."
     )
+    message = joined(stated(wrong, fault), advice)
     if factor := cached_factor(c.analytic, c.numerical, e):
-        message += f" {c.label} is {factor}."
+        message = joined(message, stated([c], factor))
     return [Finding("derivative", message, c)]
 
 

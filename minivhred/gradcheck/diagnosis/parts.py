@@ -14,6 +14,7 @@ from minivhred.gradcheck.kinks import is_kink, step_off_kinks
 from minivhred.gradcheck.measure import Measurement, measure
 from minivhred.gradcheck.probe import ABSENT, Probe
 from minivhred.gradcheck.trees import named_leaves
+from minivhred.languages import _
 from minivhred.layers import Layer
 
 Call = tuple[tuple[Any, ...], dict[str, Any]]
@@ -56,10 +57,10 @@ def first_wrong_part(probe: Probe, dy: Array, wrong: list[Comparison]) -> str:
     for name in _calls(probe, dy):
         held = [id(p) in spoilt for p in parts[name].parameters().values()]
         if held and all(held):
-            return (
+            return _(
                 "The sub-layers pass by themselves, so look at what backward hands to them. The "
-                f"first one whose gradients all go wrong is {name}. "
-            )
+                "first one whose gradients all go wrong is {name}."
+            ).format(name=name)
     return ""
 
 

@@ -6,19 +6,25 @@ from dataclasses import dataclass
 from minivhred.gradcheck.comparison import Comparison, agree, nonzero
 from minivhred.gradcheck.diagnosis.evidence import Evidence
 from minivhred.gradcheck.diagnosis.factors import describe_factor
-from minivhred.gradcheck.diagnosis.patterns import phrase
+from minivhred.gradcheck.diagnosis.patterns import idiomatic
 from minivhred.gradcheck.diagnosis.tracing import SKIP, Tracer, Use, Weights
-from minivhred.gradcheck.findings import Finding, listed, subject
+from minivhred.gradcheck.findings import Finding, about, listed
+from minivhred.gradcheck.wording import joined
+from minivhred.languages import N_, _
 
 RAYS = 3  # a guess must give backward's own slope along each
 MOST_USES = 200
 MOST_FINDINGS = 3
 MAXIMA = ("max", "amax", "maximum.reduce")
 ADVICE = {
-    "path": "A value that is used twice gets the sum of two gradients: look for a missing term, "
-    "or for `=` where `+=` belongs.",
-    "overwritten": "The gradients of all the steps add up: look for `=` where `+=` belongs, or for "
-    "a line that should be inside the loop.",
+    "path": N_(
+        "A value that is used twice gets the sum of two gradients: look for a missing term, or for "
+        "`=` where `+=` belongs."
+    ),
+    "overwritten": N_(
+        "The gradients of all the steps add up: look for `=` where `+=` belongs, or for a line "
+        "that should be inside the loop."
+    ),
 }
 
 
@@ -36,15 +42,15 @@ def misweighted_use(e: Evidence) -> list[Finding]:
         guess, fitted = best
         explained = [c for c in unexplained if c.name in fitted]
         unexplained = [c for c in unexplained if c.name not in fitted]
-        message = (
-            f"{guess.account} That is the whole error in {listed(c.label for c in explained)}."
-        )
+        extent = _("That is the whole error in {names}.")
+        message = joined(guess.account, extent.format(names=listed(c.label for c in explained)))
         if guess.cause in ADVICE and all(found.cause != guess.cause for found in findings):
-            message += f" {ADVICE[guess.cause]}"
+            message = joined(message, _(ADVICE[guess.cause]))
         findings.append(Finding(guess.cause, message, explained[0]))
     if findings and unexplained:
-        message = f"{subject(unexplained)} wrong too, perhaps as a result."
-        findings.append(Finding("unknown", message, unexplained[0]))
+        one = _("{names} is wrong too, perhaps as a result.")
+        several = _("{names} are wrong too, perhaps as a result.")
+        findings.append(Finding("unknown", about(unexplained, one, several), unexplained[0]))
     return findings
 
 
@@ -94,21 +100,27 @@ class _Search:
         def weighted(weight: float | None, events: list[int] = use.events) -> Weights:
             return dict.fromkeys(events, weight)
 
+        def told(account: str, **values: object) -> str:
+            return account.format(use=use.description, **values)
+
         without = self.slope(target.name, 0, weighted(0))
         if agree(without, self.true[target.name]):
             return  # the target does not reach the outputs this way
-        path = f"path through {use.description}"
-        yield Guess("path", weighted(0), f"backward leaves out the {path}.")
-        yield Guess("sign", weighted(-1), f"The {path} has the wrong sign.")
-        if len(use.events) > 1:
-            for which, others in (("first", use.events[1:]), ("last", use.events[:-1])):
-                account = (
-                    f"Of {len(use.events)} uses of {use.description}, only the {which} counts."
-                )
-                yield Guess("overwritten", weighted(0, others), account)
+        yield Guess("path", weighted(0), told(_("backward leaves out the path through {use}.")))
+        yield Guess("sign", weighted(-1), told(_("The path through {use} has the wrong sign.")))
+        if (count := len(use.events)) > 1:
+            for account, others in (
+                (_("Of {count} uses of {use}, only the first counts."), use.events[1:]),
+                (_("Of {count} uses of {use}, only the last counts."), use.events[:-1]),
+            ):
+                yield Guess("overwritten", weighted(0, others), told(account, count=count))
         k = (self.claimed(target.name, 0) - without) / (self.true[target.name] - without)
         if k and self.fits(Guess("factor", weighted(k), ""), target):
-            account = phrase(f"The gradient on the {path} is", describe_factor(k, self.e))
-            yield Guess("factor", weighted(k), f"{account}.")
-        account = f"backward hands the gradient to {use.description} unchanged, and so skips the"
-        yield Guess("derivative", weighted(SKIP), f"{account} derivative of that operation.")
+            account = _("The gradient on the path through {use} is {fault}.")
+            account = idiomatic(told(account, fault=describe_factor(k, self.e)))
+            yield Guess("factor", weighted(k), account)
+        account = _(
+            "backward hands the gradient to {use} unchanged, and so skips the derivative of that "
+            "operation."
+        )
+        yield Guess("derivative", weighted(SKIP), told(account))

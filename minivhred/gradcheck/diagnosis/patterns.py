@@ -1,5 +1,6 @@
 """How one wrong array relates to the right one: by a sign, a factor or a rearrangement."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import combinations
 
@@ -10,7 +11,9 @@ from minivhred.gradcheck.comparison import Comparison, agree, nonzero
 from minivhred.gradcheck.diagnosis.evidence import Evidence
 from minivhred.gradcheck.diagnosis.factors import constant_factor, describe_factor
 from minivhred.gradcheck.diagnosis.parts import first_wrong_part
-from minivhred.gradcheck.findings import Finding, subject
+from minivhred.gradcheck.findings import Finding, about
+from minivhred.gradcheck.wording import joined
+from minivhred.languages import _
 
 Pattern = tuple[str, str]  # a cause, and what to say after "dx is"
 WORST_ENTRIES = 3
@@ -22,35 +25,41 @@ def pattern_of(c: Comparison, e: Evidence) -> Pattern | None:
     if a.shape != n.shape:
         return None
     if not nonzero(a).any():
-        return "missing", "all zero, and should not be"
+        return "missing", _("all zero, and should not be")
     if not nonzero(n).any():
-        return "path", "not zero, though no path leads from that array to an output"
+        return "path", _("not zero, though no path leads from that array to an output")
     if agree(-a, n):
-        return "sign", "of the wrong sign"
+        return "sign", _("of the wrong sign")
     if factor := constant_factor(a, n):
         return "factor", describe_factor(factor, e)
     if c.projected:
         return None
     for first, second in combinations(range(a.ndim), 2):
         turned = n.swapaxes(first, second)
-        axes = f" in axes {first} and {second}" if a.ndim > 2 else ""
+        how = _("transposed in axes {first} and {second}") if a.ndim > 2 else _("transposed")
+        how = how.format(first=first, second=second)
         if agree(a, turned):
-            return "transposed", f"transposed{axes}"
+            return "transposed", how
         if agree(a.ravel(), turned.ravel()):
-            return "transposed", f"transposed{axes}, and then reshaped to fit"
+            return "transposed", _("{fault}, and then reshaped to fit").format(fault=how)
     for axis in range(a.ndim):
         if agree(a, np.broadcast_to(n.sum(axis, keepdims=True), n.shape)):
-            return "shape", f"summed over axis {axis}, and then broadcast back"
+            return "shape", _("summed over axis {axis}, and then broadcast back").format(axis=axis)
         if agree(np.flip(a, axis), n):
-            return "swapped", f"back to front along axis {axis}"
+            return "swapped", _("back to front along axis {axis}").format(axis=axis)
         if _is_shuffled(np.moveaxis(a, axis, 0), np.moveaxis(n, axis, 0)):
-            return "swapped", f"made of the right numbers, in the wrong order along axis {axis}"
+            how = _("made of the right numbers, in the wrong order along axis {axis}")
+            return "swapped", how.format(axis=axis)
     return None
 
 
-def phrase(start: str, description: str) -> str:
-    """Join "dx is" to a description, and say "dx has the wrong sign" as people do."""
-    text = f"{start} {description}"
+def stated(wrong: Iterable[Comparison], fault: str) -> str:
+    """A sentence of these gradients and a description, such as that of a pattern."""
+    return idiomatic(about(wrong, _("{names} is {fault}."), _("{names} are {fault}."), fault=fault))
+
+
+def idiomatic(text: str) -> str:
+    """Say "dx has the wrong sign", as people do in English."""
     return text.replace(" is of the wrong", " has the wrong").replace(" are of the", " have the")
 
 
@@ -65,23 +74,31 @@ def as_far_as_they_go(e: Evidence) -> list[Finding]:
     if not rest:
         return findings
     unknown = no_pattern(rest, e.comparisons)
-    unknown = replace(unknown, message=f"{first_wrong_part(e.probe, e.dy, rest)}{unknown.message}")
+    unknown = replace(
+        unknown, message=joined(first_wrong_part(e.probe, e.dy, rest), unknown.message)
+    )
     # A pattern in a few of many wrong gradients is more likely an effect than the cause.
     return [unknown, *findings] if len(rest) > 2 * len(e.wrong) / 3 else [*findings, unknown]
 
 
 def no_pattern(wrong: list[Comparison], everything: list[Comparison]) -> Finding:
     worst = max(wrong, key=lambda c: c.error)
-    message = f"{subject(wrong)} wrong, and no known pattern fits."
+    one = _("{names} is wrong, and no known pattern fits.")
+    message = about(wrong, one, _("{names} are wrong, and no known pattern fits."))
     if worst.analytic.shape == worst.numerical.shape:
         gaps = np.abs(worst.analytic - worst.numerical)
         entries = []
         for flat in np.argsort(-gaps, axis=None)[:WORST_ENTRIES]:
             at = tuple(int(i) for i in np.unravel_index(flat, gaps.shape))
-            place = f" along random direction {flat}" if worst.projected else str(list(at))
-            values = f"{worst.analytic[at]:.6g} and should be {worst.numerical[at]:.6g}"
-            entries.append(f"{worst.label}{place} is {values}")
-        message += f" The worst entries: {'; '.join(entries)}."
+            entry = f"{worst.label}{list(at)}"
+            if worst.projected:
+                entry = _("{name} along random direction {n}").format(name=worst.label, n=flat)
+            text = _("{entry} is {got:.6g} and should be {true:.6g}")
+            entries.append(
+                text.format(entry=entry, got=worst.analytic[at], true=worst.numerical[at])
+            )
+        listing = _("The worst entries: {entries}.").format(entries=_("; ").join(entries))
+        message = joined(message, listing)
     failed = [c for c in everything if not c.passed]
     return _with_the_right_ones([Finding("unknown", message, worst)], everything, failed)[0]
 
@@ -92,7 +109,7 @@ def _by_pattern(e: Evidence) -> tuple[list[Finding], list[Comparison]]:
     for c in e.wrong:
         groups.setdefault(pattern_of(c, e), []).append(c)
     findings = [
-        Finding(pattern[0], f"{phrase(subject(group), pattern[1])}.", group[0])
+        Finding(pattern[0], stated(group, pattern[1]), group[0])
         for pattern, group in groups.items()
         if pattern
     ]
@@ -104,9 +121,8 @@ def _with_the_right_ones(
 ) -> list[Finding]:
     names = {c.name for c in wrong}
     if right := [c for c in everything if c.name not in names]:
-        findings[-1] = replace(
-            findings[-1], message=f"{findings[-1].message} {subject(right)} right."
-        )
+        note = about(right, _("{names} is right."), _("{names} are right."))
+        findings[-1] = replace(findings[-1], message=joined(findings[-1].message, note))
     return findings
 
 

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from minivhred.gradcheck.trees import is_float, named_leaves
+from minivhred.languages import N_, _
 
 OPERATIONS = {
-    "add": "addition",
-    "add.reduce": "sum",
-    "subtract": "subtraction",
-    "multiply": "product",
-    "matmul": "matrix product",
-    "divide": "division",
+    "add": N_("addition"),
+    "add.reduce": N_("sum"),
+    "subtract": N_("subtraction"),
+    "multiply": N_("product"),
+    "matmul": N_("matrix product"),
+    "divide": N_("division"),
 }
 
 
@@ -24,7 +25,7 @@ def describe_use(value: Any, operation: str, frames: list[FrameType], layer: Any
     """Such as "memory in `scores = q @ memory.T`". `frames` begins with the innermost."""
     frames = [frame for frame in frames if "numpy" not in Path(frame.f_code.co_filename).parts]
     methods = [frame for frame in frames if frame.f_locals.get("self") is layer]
-    operation = OPERATIONS.get(operation, operation)
+    operation = _(OPERATIONS[operation]) if operation in OPERATIONS else operation
     for frame in methods[:1] + frames[:1]:  # the layer's own line, or else a helper function's
         line = source_line(frame)
         variables = {name: p.value for name, p in layer.parameters().items()} | {**frame.f_locals}
@@ -32,14 +33,19 @@ def describe_use(value: Any, operation: str, frames: list[FrameType], layer: Any
             mentions = len(re.findall(rf"\b{re.escape(variable)}\b", line.split(" = ", 1)[-1]))
             for name, x in [(variable, tree), *named_leaves(tree, variable)] if mentions else []:
                 if x is value or _same_memory(x, value):
-                    which = f" into the {operation}" if mentions > 1 else ""
-                    return f"{name}{which} in {line}"
-    return f"an operand of the {operation} in {source_line(frames[0])}"
+                    into = _("{name} into the {operation} in {line}")
+                    use = into if mentions > 1 else _("{name} in {line}")
+                    return use.format(name=name, operation=operation, line=line)
+    use = _("an operand of the {operation} in {line}")
+    return use.format(operation=operation, line=source_line(frames[0]))
 
 
 def source_line(frame: FrameType) -> str:
     line = linecache.getline(frame.f_code.co_filename, frame.f_lineno).split("  #")[0].strip()
-    return f"`{line}`" if line else f"line {frame.f_lineno} of {frame.f_code.co_name}"
+    place = _("line {number} of {function}")
+    return (
+        f"`{line}`" if line else place.format(number=frame.f_lineno, function=frame.f_code.co_name)
+    )
 
 
 def _same_memory(a: Any, b: Any) -> bool:

@@ -5,8 +5,10 @@ import numpy as np
 from minivhred.gradcheck.comparison import agree, nonzero
 from minivhred.gradcheck.diagnosis.evidence import Evidence, disagreeing
 from minivhred.gradcheck.diagnosis.timeline import timeline_of
-from minivhred.gradcheck.findings import Finding, subject
+from minivhred.gradcheck.findings import Finding, about
 from minivhred.gradcheck.trees import leaves
+from minivhred.gradcheck.wording import joined
+from minivhred.languages import _
 
 
 def stops_early(e: Evidence) -> list[Finding]:
@@ -21,12 +23,12 @@ def stops_early(e: Evidence) -> list[Finding]:
     if not agree(claimed[lags <= reach], true[lags <= reach]):
         return []
     (c,) = (c for c in e.comparisons if c.name == time.name)
-    extent = f"{reach + 1} time steps" if reach else "one time step"
-    message = (
-        f"The gradient stops after {extent}: what an output sends to {c.label} is right that far, "
-        "and zero at all earlier steps. Each step must pass the gradient of its old state to the "
-        "step before, which adds it to the gradient from its own output."
-    )
+    extent = _("{count} time steps").format(count=reach + 1) if reach else _("one time step")
+    message = _(
+        "The gradient stops after {steps}: what an output sends to {name} is right that far, and "
+        "zero at all earlier steps. Each step must pass the gradient of its old state to the step "
+        "before, which adds it to the gradient from its own output."
+    ).format(steps=extent, name=c.label)
     return [Finding("one_step", message, c)]
 
 
@@ -38,9 +40,10 @@ def skips_a_step(e: Evidence) -> list[Finding]:
     if true - claimed not in ({min(true)}, {max(true)}):
         return []
     (c,) = (c for c in e.comparisons if c.name == time.name)
-    end = "last" if min(true) in claimed else "first"
-    message = f"{c.label} is zero at the {end} time step, so the loop's range is off by one."
-    return [Finding("wrong_step", message, c)]
+    last = _("{name} is zero at the last time step, so the loop's range is off by one.")
+    first = _("{name} is zero at the first time step, so the loop's range is off by one.")
+    message = last if min(true) in claimed else first
+    return [Finding("wrong_step", message.format(name=c.label), c)]
 
 
 def flows_forward(e: Evidence) -> list[Finding]:
@@ -54,13 +57,19 @@ def flows_forward(e: Evidence) -> list[Finding]:
     if not ahead.any() or (claimed & ~same_sequence & true.any(1)[:, None] & true.any(0)).any():
         return []
     (c,) = (c for c in e.comparisons if c.name == time.name)
-    backward_too = (claimed & (time.lags > 0)).any()
-    reason = "An index is off by one step, or" if backward_too else "Look at whether"
-    message = (
-        f"An output's gradient reaches {c.label} at later time steps, which that output cannot "
-        f"depend on. {reason} the steps are taken in the wrong order: backward goes last to first."
+    message = _(
+        "An output's gradient reaches {name} at later time steps, which that output cannot depend "
+        "on."
+    ).format(name=c.label)
+    reason = _(
+        "Look at whether the steps are taken in the wrong order: backward goes last to first."
     )
-    return [Finding("wrong_step", message, c)]
+    if (claimed & (time.lags > 0)).any():
+        reason = _(
+            "An index is off by one step, or the steps are taken in the wrong order: backward goes "
+            "last to first."
+        )
+    return [Finding("wrong_step", joined(message, reason), c)]
 
 
 def pairs_with_new_state(e: Evidence) -> list[Finding]:
@@ -81,8 +90,7 @@ def pairs_with_new_state(e: Evidence) -> list[Finding]:
     late = {c.name for c in first if made_of_new_state(c.analytic) > made_of_new_state(c.numerical)}
     if not (culprits := [c for c in e.wrong if c.name in late]):
         return []
-    message = (
-        f"{subject(culprits)} built from the state after each step. The weights multiplied the "
-        "state before it, so the index is off by one."
-    )
-    return [Finding("wrong_step", message, culprits[0])]
+    one = _("{names} is built from the state after each step.")
+    several = _("{names} are built from the state after each step.")
+    reason = _("The weights multiplied the state before it, so the index is off by one.")
+    return [Finding("wrong_step", joined(about(culprits, one, several), reason), culprits[0])]
