@@ -10,7 +10,7 @@ CUDA ?= $(shell nvidia-smi 2>/dev/null | grep -Eq 'CUDA (UMD )?Version *: *1[3-9
 PLATFORMS ?= windows macos
 PYTHONS ?= 3.12 3.13
 
-.PHONY: notebooks book demo test oracle manual chapters browser lint bundle benchmark gpu
+.PHONY: notebooks book demo test oracle manual chapters translation browser lint bundle benchmark gpu
 .PRECIOUS: $(VENV)/has-%
 
 notebooks: $(VENV)/has-tutorials
@@ -36,7 +36,14 @@ chapters: $(VENV)/has-dev $(VENV)/has-oracle
 	$(BIN)/python -m publishing.notebooks --check
 	$(BIN)/python -m pytest tests/publishing
 
+translation: $(VENV)/has-book
+	$(BIN)/python -m publishing.translation check
+	npm --prefix translations ci --ignore-scripts --no-audit --no-fund --loglevel error
+	$(BIN)/python -m publishing.translation lint
+	$(BIN)/python -m publishing.notebooks --seed 0 --language ja 00 02
+
 browser: book $(VENV)/has-dev
+	npm --prefix lab run lint
 	$(BIN)/python -m pytest tests/browser -n 2
 
 lint: $(VENV)/has-dev

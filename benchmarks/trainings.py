@@ -10,20 +10,22 @@ FOLDER = Path("runs/results")
 CORPORA = {"en": "chitchat", "ja": "real-persona-chat"}
 LAST = {"minutes": 10, "learning_rate": 0.003}
 REPEATED = {"dropout": 0.2}  # Chit-Chat is the smaller corpus, so it is read more times
-WITH_Z = {"learning_rate": 0.003, "ending": 3, "free_nats": 3}  # and as many steps as its HRED took
+# A VHRED takes as many steps as its HRED took in its 10 minutes.
+EN_VHRED = {"steps": 2940, "learning_rate": 0.003, "ending": 1}
+JA_VHRED = {"steps": 2626, "learning_rate": 0.003, "ending": 3, "free_nats": 3}
 JUDGE = {"batch_size": 4, "learning_rate": 0.002, "dropout": 0.0}
 TRAININGS: dict[str, dict[str, Any]] = {
     "en-first": {"model": "hred", "minutes": 10},
     "en-second": {"model": "hred", "minutes": 30, "init_from": "en-first", **REPEATED},
     "en-hred": {"model": "hred", "init_from": "en-second", **LAST, **REPEATED},
-    "en-vhred": {"model": "vhred", "init_from": "en-second", "steps": 2940, **WITH_Z, **REPEATED},
+    "en-vhred": {"model": "vhred", "init_from": "en-second", **EN_VHRED, **REPEATED},
     "en-words": {"model": "hred", "minutes": 10, "tokenizer": "words"},
     "en-transformer": {"model": "transformer", "minutes": 10},
     "en-gpt2": {"model": "transformer", "minutes": 10, "init_from": "distilbert/distilgpt2"},
     "ja-first": {"model": "hred", "minutes": 10},
     "ja-second": {"model": "hred", "minutes": 30, "init_from": "ja-first"},
     "ja-hred": {"model": "hred", "init_from": "ja-second", **LAST},
-    "ja-vhred": {"model": "vhred", "init_from": "ja-second", "steps": 2626, **WITH_Z},
+    "ja-vhred": {"model": "vhred", "init_from": "ja-second", **JA_VHRED},
     "ja-judge": {"model": "transformer", "steps": 6000, **JUDGE},
 }
 

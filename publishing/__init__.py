@@ -1,5 +1,6 @@
 """Makes the notebooks, the site, the slides and the offline bundle from the book's source."""
 
+import json
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -14,3 +15,7 @@ PACKAGED = (
     "pyproject.toml",
     "setup.cfg",
 )
+
+
+def title_of(notebook: Path) -> str:
+    return json.loads(notebook.read_bytes())["cells"][0]["source"][0].strip("# \n")

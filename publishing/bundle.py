@@ -92,6 +92,7 @@ def main() -> None:
         print("Building the site", flush=True)
         _run("publishing.site", bundle / "site")
         hand_out(bundle / "course")
+        hand_out(bundle / "course-ja", language="ja")
         shutil.copy(STICK / "install.py", bundle)
         listed = "".join(f"    {platform}, Python {python}\n" for platform, python in targets)
         readme = (STICK / "README.txt").read_text(encoding="utf-8").format(targets=listed)

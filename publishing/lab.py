@@ -9,12 +9,14 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from minivhred.course.grading import task_names
 from minivhred.course.lab import gradients
 from minivhred.course.lab.latent import RUNS
 from minivhred.runs.shipped import locate
-from publishing import ROOT, TUTORIALS
+from publishing import ROOT, TUTORIALS, title_of
 from publishing.regex_stand_in import stand_in
-from publishing.stubs import stubs
+from publishing.translation import EDITION
+from publishing.translation.catalogue import Catalogue
 
 FRONT_END, WHEELS = ROOT / "lab", ROOT / "build" / "wheels"
 # The only build for Pyodide 314 so far. Take a final release when there is one.
@@ -54,7 +56,8 @@ def build_lab(out: Path) -> None:
 
 
 def write_library(path: Path) -> None:
-    files = {x: x.read_bytes() for x in sorted((ROOT / "minivhred").rglob("*.py"))}
+    found = sorted((ROOT / "minivhred").rglob("*"))
+    files = {x: x.read_bytes() for x in found if x.suffix in (".py", ".mo")}
     _pack(path, files | {ROOT / "regex.py": stand_in().encode()})
 
 
@@ -69,19 +72,22 @@ def _pack(path: Path, files: dict[Path, bytes]) -> None:
 def _course(out: Path) -> dict[str, Any]:
     """All that the page shows before Python has started."""
     one_file = (TUTORIALS / "vhred.py").read_text(encoding="utf-8")
+    words = {key[0]: text for key, text in Catalogue("lab").translated()}
     fetched = [*out.glob("*.zip"), *out.glob("pyodide/*")]
     return {
-        "tasks": {name.removesuffix(".py"): text for name, text in stubs().items()},
-        "chapters": {x.name[:2]: [x.stem, _title(x)] for x in TUTORIALS.glob("[0-9]*.ipynb")},
+        "editions": {"en": _edition(TUTORIALS, {}), "ja": _edition(EDITION, words)},
         "layers": gradients.sources(),
         "oneFile": one_file.replace("    main()\n", f"    main(steps={STEPS})\n"),
         "sizes": {x.relative_to(out).as_posix(): x.stat().st_size for x in fetched},
     }
 
 
-def _title(notebook: Path) -> str:
-    first_cell = json.loads(notebook.read_bytes())["cells"][0]
-    return first_cell["source"][0].strip("# \n")
+def _edition(book: Path, words: dict[str, str]) -> dict[str, Any]:
+    return {
+        "tasks": {x: (book / "exercises" / f"{x}.py").read_text("utf-8") for x in task_names()},
+        "chapters": {x.name[:2]: [x.stem, title_of(x)] for x in sorted(book.glob("[0-9]*.ipynb"))},
+        "words": words,
+    }
 
 
 def _write_licences(path: Path) -> None:

@@ -11,7 +11,13 @@ import nbformat
 from docutils import nodes
 from sphinx.application import Sphinx
 
+from minivhred.languages import _, language_in_use
 from publishing.reference import public_modules
+
+
+def to_root() -> str:
+    """From a chapter's page to the top of the whole site."""
+    return "../" if language_in_use() == "en" else "../../"
 
 
 def link_chapter(app: Sphinx, page: nodes.document, name: str) -> None:
@@ -22,14 +28,16 @@ def link_chapter(app: Sphinx, page: nodes.document, name: str) -> None:
     code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
     _link_names(page, library_names(code))
     if any("slide" in cell.metadata for cell in notebook.cells):
-        slides = nodes.reference("", "Slides", refuri=f"../slides/{PurePosixPath(name).name}.html")
+        slides = nodes.reference(
+            "", _("Slides"), refuri=f"../slides/{PurePosixPath(name).name}.html"
+        )
         title = next(page.findall(nodes.title))
         title.parent.insert(1, nodes.paragraph("", "", slides, classes=["chapter-links"]))
 
 
 def library_names(code: str) -> dict[str, Any]:
     """What a name in the prose means: what the chapter imports, or else a public class."""
-    names = dict(_public_classes())
+    names: dict[str, Any] = dict(_public_classes())
     for node in ast.walk(ast.parse(code)):
         if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("minivhred"):
             module = importlib.import_module(node.module or "")
@@ -51,7 +59,7 @@ def _link_names(page: nodes.document, names: dict[str, Any]) -> None:
             thing = getattr(thing, attribute, None)
         if isinstance(literal.parent, (nodes.reference, nodes.title)) or not (uri := _uri(thing)):
             continue
-        link = nodes.reference("", "", refuri=uri, reftitle="The library's source")
+        link = nodes.reference("", "", refuri=uri, reftitle=_("The library's source"))
         literal.replace_self(link)
         link += literal
 

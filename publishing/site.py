@@ -8,24 +8,27 @@ import shutil
 import sys
 import tempfile
 import zipfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import matplotlib_fontja
 from sphinx.cmd.build import build_main
 
+from minivhred.languages import LANGUAGES, N_, _, use_language
 from publishing import PACKAGED, ROOT, TUTORIALS
+from publishing.glossary import write_terms
 from publishing.lab import LeftOutError, build_lab
+from publishing.links import to_root
 from publishing.reference import write_reference
 from publishing.slides import write_slides
+from publishing.translation import EDITION
 
 THEME = Path(__file__).with_name("theme")
 MARK = ".buildinfo"  # Sphinx leaves it in every site
 # The instructor's guide and the solutions stay out, since students read the site.
+BOOK = ("*.ipynb", "*.md", "vhred.py", "images/*")
 COPIED = (
-    "tutorials/*.ipynb",
-    "tutorials/*.md",
-    "tutorials/vhred.py",
-    "tutorials/images/*",
     "docs/*.md",
     "docs/images/*",
     "data/*.md",
@@ -34,26 +37,20 @@ COPIED = (
     "tests/device/double.py",
 )
 CONTENTS = {
-    "Begin here": ["00_*"],
-    "Foundations": ["01_*", "02_*", "03_*", "side_word_vectors"],
-    "Sequences": ["04_*", "05_*"],
-    "Dialogue": ["06_*", "07_*", "08_*", "09_*"],
-    "Latent variables": ["10_*", "11_*", "side_sentence_vae", "12_*", "13_*", "20_*"],
-    "Practice": ["14_*", "15_*"],
-    "Toward today": ["16_*", "17_*", "18_*", "19_*", "epilogue"],
-    "Appendices": ["appendix_*", "glossary", "slides", "download"],
-    "The library": ["/docs/*", "/data/*", "/minivhred/trained/*", "/reference/index"],
+    N_("Begin here"): ["00_*"],
+    N_("Foundations"): ["01_*", "02_*", "03_*", "side_word_vectors"],
+    N_("Sequences"): ["04_*", "05_*"],
+    N_("Dialogue"): ["06_*", "07_*", "08_*", "09_*"],
+    N_("Latent variables"): ["10_*", "11_*", "side_sentence_vae", "12_*", "13_*", "20_*"],
+    N_("Practice"): ["14_*", "15_*"],
+    N_("Toward today"): ["16_*", "17_*", "18_*", "19_*", "epilogue"],
+    N_("Appendices"): ["appendix_*", "glossary", "slides", "download"],
+    N_("The library"): ["/docs/*", "/data/*", "/minivhred/trained/*", "/reference/index"],
 }
 REDIRECT = """<!doctype html>
 <meta charset="utf-8"><title>minivhred</title>
 <meta http-equiv="refresh" content="0; url=tutorials/00_vhred_in_twenty_minutes.html">
-<a href="tutorials/00_vhred_in_twenty_minutes.html">Open the book</a>
-"""
-DOWNLOAD = """# Download the project
-
-<a href="../minivhred.zip" download>minivhred.zip</a> holds the library, the trained models, the
-notebooks and the exercises. Unpack it, and in its folder follow
-[Running the book](README.md#running-the-book).
+<a href="tutorials/00_vhred_in_twenty_minutes.html">minivhred</a>
 """
 
 
@@ -64,39 +61,61 @@ def build_site(out: Path) -> bool:
     shutil.rmtree(out, ignore_errors=True)
     out.mkdir(parents=True)
     (out / MARK).touch()
+    try:
+        build_lab(out / "lab")
+    except LeftOutError as reason:
+        shutil.rmtree(out / "lab", ignore_errors=True)
+        print(f"The lab is left out: {reason}", file=sys.stderr)
+    _pack_project(out / "minivhred.zip")
+    with ProcessPoolExecutor(len(LANGUAGES)) as pool:  # each has its own Sphinx and catalogue
+        return all(list(pool.map(partial(_build_edition, out), LANGUAGES)))
+
+
+def _build_edition(site: Path, language: str) -> bool:
+    """The Japanese one lies in ja/, with the same pages at the same paths."""
+    use_language(language)
+    book, out = (TUTORIALS, site) if language == "en" else (EDITION, site / language)
     with tempfile.TemporaryDirectory() as temporary:
         pages, built = Path(temporary, "pages"), Path(temporary, "built")
-        _gather(pages)
-        decks = write_slides(sorted(TUTORIALS.glob("*.ipynb")), built / "slides")
+        _gather(book, pages)
+        decks = write_slides(sorted(book.glob("*.ipynb")), built / "slides")
         _list_slides(decks, pages / "tutorials" / "slides.md")
-        (pages / "tutorials" / "download.md").write_text(DOWNLOAD, encoding="utf-8")
+        _offer_download(pages / "tutorials" / "download.md")
         options = ["--fail-on-warning", "--quiet", "--conf-dir", str(THEME)]
-        try:
-            build_lab(Path(temporary, "lab"))
-            shutil.move(Path(temporary, "lab"), built)
-            options += ["--tag", "lab"]
-        except LeftOutError as reason:
-            print(f"The lab is left out: {reason}", file=sys.stderr)
-        doctrees = ["--doctree-dir", str(Path(temporary, "doctrees"))]
-        failed = build_main([*options, *doctrees, str(pages), str(built)])
+        options += ["--doctree-dir", str(Path(temporary, "doctrees")), f"-Dlanguage={language}"]
+        options += ["--tag", "lab"] * (site / "lab").exists()
+        failed = build_main([*options, str(pages), str(built)])
         shutil.copytree(built, out, dirs_exist_ok=True)
     shutil.copytree(matplotlib_fontja.get_font_path(), out / "_static" / "fonts")  # and its licence
-    _pack_project(out / "minivhred.zip")
+    write_terms(book, out / "_static" / "terms.js")
     (out / "index.html").write_text(REDIRECT, encoding="utf-8")
     return not failed
 
 
-def _gather(pages: Path) -> None:
+def _gather(book: Path, pages: Path) -> None:
     """Copy the pages to where they lie in the repository, so that their links hold."""
-    for path in (path for pattern in COPIED for path in ROOT.glob(pattern)):
-        copy = pages / path.relative_to(ROOT)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, copy)
+    found = {x.relative_to(ROOT): x for pattern in COPIED for x in ROOT.glob(pattern)}
+    found |= {"tutorials" / x.relative_to(book): x for name in BOOK for x in book.glob(name)}
+    for place, path in found.items():
+        (pages / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, pages / place)
     write_reference(pages / "reference")
     with (pages / "tutorials" / "README.md").open("a", encoding="utf-8") as front:
-        for caption, names in CONTENTS.items():
-            lines = ["```{toctree}", ":hidden:", ":glob:", f":caption: {caption}", *names, "```"]
+        for part, names in CONTENTS.items():
+            lines = ["```{toctree}", ":hidden:", ":glob:", f":caption: {_(part)}", *names, "```"]
             print("", *lines, sep="\n", file=front)
+
+
+def _offer_download(page: Path) -> None:
+    lines = [
+        "# " + _("Download the project"),
+        f'<a href="{to_root()}minivhred.zip" download>minivhred.zip</a>',
+        _(
+            "It holds the library, the trained models, and the notebooks and exercises in both "
+            "languages. Unpack it, and in its folder follow [the front page](README.md)."
+        ),
+    ]
+    page.write_text("\n\n".join(lines) + "\n", encoding="utf-8")
 
 
 def _pack_project(path: Path) -> None:
@@ -110,10 +129,10 @@ def _pack_project(path: Path) -> None:
 
 def _list_slides(decks: dict[str, str], page: Path) -> None:
     lines = [
-        "# Slides",
+        "# " + _("Slides"),
         "",
-        "The arrow keys turn the page. N shows the speaker's notes, and F fills the screen.",
-        "For a PDF, print from the browser.",
+        _("The arrow keys turn the page. N shows the speaker's notes, and F fills the screen."),
+        _("For a PDF, print from the browser."),
         "",
         *(f'- <a href="../slides/{name}">{title}</a>' for name, title in decks.items()),
     ]

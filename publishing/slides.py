@@ -16,6 +16,8 @@ from nbformat import NotebookNode
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
+from minivhred.languages import N_, _, language_in_use
+
 TEMPLATE = Path(__file__).with_name("theme") / "slides.html"
 SHOWN = {"math_block", "table", "bullet_list", "ordered_list", "fence"}
 
@@ -36,7 +38,7 @@ def write_slides(notebooks: Iterable[Path], folder: Path) -> dict[str, str]:
         notebook = nbformat.read(path, 4)
         if any("slide" in cell.metadata for cell in notebook.cells):
             slides = list(slides_of(notebook))
-            page = template.render(slides=slides, code_style=code_style)
+            page = template.render(slides=slides, code_style=code_style, language=language_in_use())
             (folder / f"{path.stem}.html").write_text(page, encoding="utf-8")
             titles[f"{path.stem}.html"] = slides[0].headline
     return titles
@@ -45,18 +47,24 @@ def write_slides(notebooks: Iterable[Path], folder: Path) -> dict[str, str]:
 def slides_of(notebook: NotebookNode) -> Iterator[Slide]:
     first, *cells = notebook.cells
     title, *opening = _blocks(first.source)
-    goal = [text for _, text in opening if text.startswith("**You will build")]
-    notes = [text for _, text in opening if text not in goal]
+    goal = [text for _kind, text in opening if text.startswith(_in_both(N_("**You will build")))]
+    notes = [text for _kind, text in opening if text not in goal]
     yield Slide(MARKDOWN.renderInline(title[1].lstrip("# ")), _render(goal), _render(notes))
     for cell in cells:
         headline = MARKDOWN.renderInline(cell.metadata.get("slide", ""))
-        summary = re.search(r"^## Summary$(.*?)(?=^## |\Z)", cell.source, re.MULTILINE | re.DOTALL)
+        heading = "|".join(_in_both(N_("Summary")))
+        summary = re.search(rf"(?ms)^## (?:{heading})$(.*?)(?=^## |\Z)", cell.source)
         if cell.cell_type == "code" and headline:
             yield from (Slide(headline, body) for body in _from_code(cell))
         elif cell.cell_type == "markdown" and summary:
-            yield _from_markdown("Summary", summary[1])
+            yield _from_markdown(_("Summary"), summary[1])
         elif headline:
             yield _from_markdown(headline, cell.source)
+
+
+def _in_both(text: str) -> tuple[str, str]:
+    """A passage that awaits translation is still in English."""
+    return text, _(text)
 
 
 def _from_code(cell: NotebookNode) -> list[str]:
@@ -76,9 +84,9 @@ def _from_markdown(headline: str, source: str) -> Slide:
     blocks = [(kind, text) for kind, text in _blocks(source) if kind != "heading"]
     shown = [text for kind, text in blocks if kind in SHOWN]
     said = [text for kind, text in blocks if kind not in SHOWN]
-    question = [text for text in said if text.startswith("**Predict first")]
+    question = [text for text in said if text.startswith(_in_both(N_("**Predict first")))]
     if question:  # it is asked of the class, so it goes on the screen with whatever follows it
-        texts = [text for _, text in blocks]
+        texts = [text for _kind, text in blocks]
         at = texts.index(question[0])
         shown, said = texts[at:], texts[:at]
     return Slide(headline, _render(shown or said), _render(said if shown else []))
@@ -97,7 +105,7 @@ def _render(blocks: list[str]) -> str:
     return MARKDOWN.render(text)
 
 
-def _highlight(code: str, language: str, _: str) -> str:
+def _highlight(code: str, language: str, _attributes: str) -> str:
     lexer = get_lexer_by_name(language or "text")
     return pygments.highlight(code, lexer, HtmlFormatter(nowrap=True))
 

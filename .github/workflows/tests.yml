@@ -44,10 +44,24 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
-      - run: python -m pip install -e ".[test,book]"
+      - run: python -m pip install -e ".[test,book,benchmark]"
       - run: python -m pytest tests/publishing
       - run: python -m publishing.notebooks --check
       - run: python -m publishing.site
+
+  browser:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: make translation browser
+        env:
+          CHROMIUM: /usr/bin/google-chrome
 
   oracle:
     runs-on: ubuntu-latest

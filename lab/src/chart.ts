@@ -1,6 +1,7 @@
 // Curves against the training step.
 
 import { html, svg } from "./dom";
+import { _ } from "./words";
 
 export interface Curve {
   name: string; // also its class, which gives it a colour and a dash
@@ -29,7 +30,7 @@ export function chart(title: string, ticks: number[], curves: Curve[], levels: L
     { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": title },
     ...ticks.flatMap((tick) => [across(tick, "grid"), text(LEFT - 6, y(tick) + 4, "end", tick)]),
     ...[0, steps / 2, steps].map((step) => text(x(step), BOTTOM + 16, "middle", step)),
-    text((LEFT + RIGHT) / 2, HEIGHT - 4, "middle", "step"),
+    text((LEFT + RIGHT) / 2, HEIGHT - 4, "middle", _("step")),
     ...levels.flatMap(({ label, value }) => [
       across(value, "level"),
       text(RIGHT, y(value) + 13, "end", `${label} ${value.toFixed(3)}`),

@@ -8,14 +8,15 @@ import { classHighlighter } from "@lezer/highlight";
 import { basicSetup, EditorView } from "codemirror";
 import { button, html, paragraph } from "./dom";
 import { load, onChangeElsewhere, save } from "./store";
+import { _ } from "./words";
 
-const KEYS = "Ctrl-Enter runs it. Tab indents; to leave the editor, press Escape and then Tab.";
+const KEYS = _("Ctrl-Enter runs it. Tab indents; to leave the editor, press Escape and then Tab.");
 
 export class Editor {
   private readonly frame = html("div", { class: "editor" });
   readonly element = html("div", {}, this.frame, paragraph(KEYS, "aside"));
-  readonly reset = button("Start over", () => {
-    if (confirm("Put the original text back? Ctrl-Z in the editor undoes this.")) {
+  readonly reset = button(_("Start over"), () => {
+    if (confirm(_("Put the original text back? Ctrl-Z in the editor undoes this."))) {
       this.replace(this.original);
     }
   });
@@ -48,7 +49,7 @@ export class Editor {
         python(),
         indentUnit.of("    "),
         syntaxHighlighting(classHighlighter),
-        EditorView.contentAttributes.of({ "aria-label": "Python code" }),
+        EditorView.contentAttributes.of({ "aria-label": _("Python code") }),
         EditorView.updateListener.of(({ docChanged, state }) => {
           if (!docChanged) return;
           const text = state.doc.toString();

@@ -5,6 +5,7 @@ import { button, guarded, html, labelled, menu, outputArea, paragraph, row } fro
 import { Editor } from "./editor";
 import { call } from "./python";
 import { showVerdict, type Verdict } from "./verdict";
+import { _ } from "./words";
 
 export function gradient() {
   const [output, forward] = [outputArea(), html("pre", { class: "code", tabindex: 0 })];
@@ -14,9 +15,9 @@ export function gradient() {
   });
   const check = guarded(output, async () => {
     const name = layer.value;
-    output.replaceChildren(paragraph("Checking…"));
+    output.replaceChildren(paragraph(_("Checking…")));
     const verdict = await call<Verdict>("gradients.check", [name, editor.text], { seconds: 60 });
-    if (name === layer.value) output.replaceChildren(...showVerdict(verdict));
+    if (name === layer.value) showVerdict(output, verdict);
   });
   const editor: Editor = new Editor(check);
 
@@ -30,12 +31,14 @@ export function gradient() {
 
   const content = [
     paragraph(
-      "This is the library's own code. Change a sign, drop a term, or write = for +=. Then see what the checker makes of it.",
+      _(
+        "This is the library's own code. Change a sign, drop a term, or write = for +=. Then see what the checker makes of it.",
+      ),
     ),
-    row(labelled("Layer", layer)),
+    row(labelled(_("Layer"), layer)),
     forward,
     editor.element,
-    row(button("Check", check, "main"), editor.reset),
+    row(button(_("Check"), check, "main"), editor.reset),
     output,
   ];
   return { content, open };

@@ -1,7 +1,9 @@
 // Move z.
 
+import { language as pageLanguage } from "./course";
 import { button, guarded, html, labelled, menu, outputArea, paragraph, row, svg } from "./dom";
 import { call } from "./python";
+import { _ } from "./words";
 
 type Landmark = [x: number, y: number, intent: string, manner: string];
 type Answer = { history: string[]; reply: string; meaning: [string, string] | null };
@@ -12,6 +14,14 @@ const ARROWS: Record<string, [number, number]> = {
   ArrowRight: [1, 0],
   ArrowUp: [0, -1],
   ArrowDown: [0, 1],
+};
+const MEANINGS: Record<string, string> = {
+  ask: _("ask"),
+  share: _("share"),
+  invite: _("invite"),
+  praise: _("praise"),
+  polite: _("polite"),
+  casual: _("casual"),
 };
 const [ACROSS, DOWN] = [200, 140]; // half the map, in its own units
 
@@ -25,7 +35,7 @@ export function latent() {
       class: "map",
       tabindex: 0,
       role: "application",
-      "aria-label": "The map of z. The arrow keys move the point.",
+      "aria-label": _("The map of z. The arrow keys move the point."),
     },
     marks,
     handle,
@@ -35,9 +45,10 @@ export function latent() {
   const body = html(
     "div",
     { hidden: "" },
-    row(labelled("World", language), labelled("Topic", topic)),
+    row(labelled(_("World"), language), labelled(_("Topic"), topic)),
   );
-  const start = button("Load the map", () => update(), "main");
+  const start = button(_("Load the map"), () => update(), "main");
+  language.value = pageLanguage;
   let point: [number, number] = [0, 0];
   let [drawn, isStale] = ["", false];
 
@@ -52,7 +63,10 @@ export function latent() {
       output.replaceChildren(
         ...answer.history.map((turn) => html("p", { lang, class: "aside" }, turn)),
         html("p", { lang, class: "reply" }, answer.reply),
-        paragraph(answer.meaning?.join(", ") ?? "between regions: not a reply of this world"),
+        paragraph(
+          answer.meaning?.map((name) => MEANINGS[name]).join(", ") ??
+            _("between regions: not a reply of this world"),
+        ),
       );
     }
   });
@@ -94,13 +108,13 @@ export function latent() {
     move(point[0] + 0.08 * arrow[0], point[1] + 0.08 * arrow[1]);
   });
 
-  const key =
-    "Each mark is where the posterior puts one of the world's replies: a dot is polite, and a " +
-    "triangle casual. The map shows two directions of z. The other six follow the nearest marks.";
+  const key = _(
+    "Each mark is where the posterior puts one of the world's replies: a dot is polite, and a triangle casual. The map shows two directions of z. The other six follow the nearest marks.",
+  );
   body.append(map);
   const content = [
     paragraph(
-      "Drag the point, and watch the reply change. Then keep the point, and change the topic.",
+      _("Drag the point, and watch the reply change. Then keep the point, and change the topic."),
     ),
     start,
     html("div", { class: "pair" }, body, output),
@@ -119,6 +133,10 @@ function names(points: Landmark[]): SVGElement[] {
   const highest = [...points].sort((a, b) => b[1] - a[1]);
   const tops = new Map(highest.map((point) => [`${point[2]} ${point[3]}`, point]));
   return [...tops.values()].map(([x, y, intent]) =>
-    svg("text", { x: ACROSS * x, y: DOWN * y - 9, "text-anchor": "middle" }, intent),
+    svg(
+      "text",
+      { x: ACROSS * x, y: DOWN * y - 9, "text-anchor": "middle" },
+      MEANINGS[intent] ?? "",
+    ),
   );
 }

@@ -1,5 +1,6 @@
 // The lab's rooms. The address names one, and a thing in it: #tasks/ch05_gru_backward.
 
+import { language, query, site } from "./course";
 import { html } from "./dom";
 import { file } from "./file";
 import { gradient } from "./gradient";
@@ -7,6 +8,7 @@ import { latent } from "./latent";
 import { talk } from "./talk";
 import { tasks } from "./tasks";
 import { train } from "./train";
+import { _ } from "./words";
 
 interface Room {
   content: Node[];
@@ -14,12 +16,12 @@ interface Room {
 }
 
 const ROOMS: [name: string, title: string, make: () => Room][] = [
-  ["tasks", "Tasks", tasks],
-  ["gradient", "Break a gradient", gradient],
-  ["train", "Train", train],
-  ["z", "Move z", latent],
-  ["talk", "Talk", talk],
-  ["file", "One file", file],
+  ["tasks", _("Tasks"), tasks],
+  ["gradient", _("Break a gradient"), gradient],
+  ["train", _("Train"), train],
+  ["z", _("Move z"), latent],
+  ["talk", _("Talk"), talk],
+  ["file", _("One file"), file],
 ];
 
 if (typeof WebAssembly === "object" && typeof Worker === "function") {
@@ -28,6 +30,8 @@ if (typeof WebAssembly === "object" && typeof Worker === "function") {
     const element = html("div", { id: `room-${name}`, hidden: "" }, ...content);
     return { name, open, element, link: html("a", { href: `#${name}` }, title) };
   });
+  const other = language === "ja" ? "en" : "ja";
+  const toOther = html("a", { lang: other }, other === "ja" ? "日本語" : "English");
   const route = () => {
     const [wanted, thing = ""] = location.hash.slice(1).split("/");
     const chosen = rooms.find(({ name }) => name === wanted) ?? rooms[0];
@@ -35,11 +39,19 @@ if (typeof WebAssembly === "object" && typeof Worker === "function") {
       room.element.hidden = room !== chosen;
       room.link.ariaCurrent = room === chosen ? "page" : null;
     }
+    toOther.href = `?lang=${other}${location.hash}`;
     chosen?.open(thing);
   };
-  document.querySelector("nav")?.append(...rooms.map(({ link }) => link));
+  document.documentElement.lang = language;
+  document
+    .querySelector("header")
+    ?.replaceChildren(
+      html("h1", {}, _("The lab")),
+      html("nav", {}, ...rooms.map(({ link }) => link)),
+      html("nav", {}, html("a", { href: `${site}/index.html` }, _("The book")), toOther),
+    );
   document.querySelector("main")?.replaceChildren(...rooms.map(({ element }) => element));
-  document.body.classList.toggle("embedded", location.search === "?embedded");
+  document.body.classList.toggle("embedded", query.has("embedded"));
   addEventListener("hashchange", route);
   route();
 }

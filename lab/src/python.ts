@@ -1,7 +1,8 @@
 // The page's side of the worker. The first call starts it, and so does the first after a stop.
 
-import { course, release } from "./course";
+import { course, language, release } from "./course";
 import type { Notice, Request } from "./messages";
+import { _ } from "./words";
 
 interface Options {
   runs?: string[]; // the shipped runs that the call opens
@@ -26,7 +27,7 @@ let timer: number | undefined;
 
 export function call<Value>(name: string, parameters: unknown[], options: Options = {}) {
   const files = (options.runs ?? []).map((run) => `${run}.zip`);
-  const request: Request = { id: ++calls, name, parameters, files, sizes: course.sizes };
+  const request: Request = { id: ++calls, name, parameters, files, language, sizes: course.sizes };
   worker ??= start();
   worker.postMessage(request);
   stopButton.hidden = false;
@@ -35,34 +36,38 @@ export function call<Value>(name: string, parameters: unknown[], options: Option
   });
 }
 
-export function stop(why = "Stopped. Your text is kept."): void {
+export function stop(why = _("Stopped. Your text is kept.")): void {
   worker?.terminate();
   worker = undefined;
   clearTimeout(timer);
   for (const { reject } of pending.values()) reject(new Error(why));
   pending.clear();
-  show("Python will start again when it is needed.");
+  show(_("Python will start again when it is needed."));
 }
 
 function start(): Worker {
   const made = new Worker(`worker.js${release}`, { type: "module" });
   made.onmessage = ({ data }: MessageEvent<Notice>) => made === worker && hear(data);
   made.onerror = (event) => hear({ kind: "broken", reason: event.message ?? "it did not load" });
-  show("Loading Python…", 0);
+  show(_("Loading Python…"), 0);
   return made;
 }
 
 function hear(notice: Notice): void {
   if (notice.kind === "loading") {
-    show(notice.share < 1 ? "Loading…" : "Starting…", notice.share);
+    show(notice.share < 1 ? _("Loading…") : _("Starting…"), notice.share);
   } else if (notice.kind === "broken") {
-    const remedy = "Try again. If it fails again, check the connection, or use a current Chrome.";
-    stop(`Python could not go on: ${notice.reason}\n${remedy} Your text is kept.`);
+    const remedy = _(
+      "Try again. If it fails again, check the connection, or use a current Chrome.",
+    );
+    stop([_("Python could not go on. Your text is kept."), remedy, notice.reason].join("\n"));
   } else if (notice.kind === "printed") {
     pending.get(notice.id)?.onPrint?.(notice.text);
   } else if (notice.kind === "began") {
-    const { seconds } = pending.get(notice.id) ?? {};
-    const why = `It had not finished after ${seconds} s. Is a loop endless? Your text is kept.`;
+    const seconds = pending.get(notice.id)?.seconds ?? 0;
+    const why = _("It had not finished after {seconds} s. Is a loop endless? Your text is kept.", {
+      seconds,
+    });
     if (seconds) timer = setTimeout(() => stop(why), 1000 * seconds);
     show(RUNNING);
   } else {
@@ -76,7 +81,7 @@ function hear(notice: Notice): void {
   }
 }
 
-const RUNNING = "Python is running in this tab.";
+const RUNNING = _("Python is running in this tab.");
 
 function show(text: string, share?: number): void {
   if (status.textContent !== text) status.textContent = text;
@@ -86,4 +91,5 @@ function show(text: string, share?: number): void {
   stopButton.hidden = pending.size === 0;
 }
 
+stopButton.textContent = _("Stop");
 stopButton.addEventListener("click", () => stop());

@@ -1,11 +1,12 @@
 // The learner's work, in this browser. Its keys never change, so it outlives a release.
 
 import { paragraph } from "./dom";
+import { _ } from "./words";
 
 const PREFIX = "minivhred-lab/";
 const unsaved = new Map<string, string | null>();
 const warning = paragraph(
-  "This browser will not store your work. Download it before you close the tab.",
+  _("This browser will not store your work. Download it before you close the tab."),
   "verdict failed",
 );
 

@@ -2,6 +2,7 @@
 
 import { button, guarded, html, outputArea, paragraph, row } from "./dom";
 import { call } from "./python";
+import { _ } from "./words";
 
 type Piece = [text: string, probability: number];
 const COMPOSING = 229; // Safari ends the composition before this key's event, so only this tells
@@ -9,7 +10,9 @@ const COMPOSING = 229; // Safari ends the composition before this key's event, s
 export function talk() {
   const content = [
     paragraph(
-      "Two small VHREDs. Under each token is the probability that the model gave it. Their replies are often beside the point, and nothing filters them. What you type stays in this tab.",
+      _(
+        "Two small VHREDs. Under each token is the probability that the model gave it. Their replies are often beside the point, and nothing filters them. What you type stays in this tab.",
+      ),
     ),
     html(
       "div",
@@ -43,11 +46,11 @@ function conversation(lang: string, title: string, placeholder: string): HTMLEle
     if (event.key === "Enter" && !event.isComposing && event.keyCode !== COMPOSING) send();
   });
 
-  const forget = button("Forget", () => {
+  const forget = button(_("Forget"), () => {
     history = [];
     log.replaceChildren();
   });
-  const controls = row(input, button("Send", send, "main"), forget);
+  const controls = row(input, button(_("Send"), send, "main"), forget);
   return html(
     "section",
     { id: `talk-${lang}` },

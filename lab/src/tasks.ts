@@ -1,17 +1,18 @@
 // Solve the graded tasks.
 
 import { strToU8, zipSync } from "fflate";
-import { course } from "./course";
+import { edition, site } from "./course";
 import { button, guarded, html, outputArea, paragraph, row } from "./dom";
 import { Editor } from "./editor";
 import { call, stop } from "./python";
 import { download, load, onChangeElsewhere, save } from "./store";
 import { showVerdict, type Verdict } from "./verdict";
+import { _ } from "./words";
 
 const SECONDS = 30;
 const LARGEST_ZIP = 20e6;
-const names = Object.keys(course.tasks);
-const textOf = (name: string) => load(`task/${name}`) ?? course.tasks[name] ?? "";
+const names = Object.keys(edition.tasks);
+const textOf = (name: string) => load(`task/${name}`) ?? edition.tasks[name] ?? "";
 const isBegun = (name: string) => load(`task/${name}`) !== null;
 const hasPassed = (name: string) => load(`passed/${name}`) === textOf(name);
 
@@ -29,26 +30,33 @@ export function tasks() {
       seconds: SECONDS,
     });
     save(`passed/${name}`, verdict.status === "passed" ? files[name] : null);
-    if (verdict.spoiled) stop("An answer changed Python itself, so Python was stopped.");
+    if (verdict.spoiled) stop(_("An answer changed Python itself, so Python was stopped."));
     showProgress();
     return verdict;
   }
 
   const checkCurrent = guarded(output, async () => {
     const name = current;
-    output.replaceChildren(paragraph("Checking…"));
+    output.replaceChildren(paragraph(_("Checking…")));
     const verdict = await check(name);
-    if (name === current) output.replaceChildren(...showVerdict(verdict));
+    if (name === current) showVerdict(output, verdict);
   });
   const editor = new Editor(checkCurrent, showProgress);
 
   function showProgress(): void {
-    const chapters = Object.entries(course.chapters).sort();
-    summary.textContent = `All tasks: ${names.filter(hasPassed).length} of ${names.length} passed`;
+    const chapters = Object.entries(edition.chapters).sort();
+    summary.textContent = _("All tasks: {passed} of {all} passed", {
+      passed: names.filter(hasPassed).length,
+      all: names.length,
+    });
     list.replaceChildren(
       ...chapters.map(([number, [, heading]]) => {
         const own = names.filter((name) => name.startsWith(`ch${number}`));
-        const count = html("span", { class: "count" }, `${own.filter(hasPassed).length} of ${own.length}`);
+        const count = html(
+          "span",
+          { class: "count" },
+          `${own.filter(hasPassed).length} / ${own.length}`,
+        );
         return html("section", {}, html("h3", {}, heading, count), row(...own.map(link)));
       }),
     );
@@ -64,47 +72,53 @@ export function tasks() {
     const [file] = picker.files ?? [];
     picker.value = "";
     if (!file) return;
-    if (file.size > LARGEST_ZIP) throw new Error("That file is over 20 MB. Nothing was loaded.");
+    if (file.size > LARGEST_ZIP) throw new Error(_("That file is over 20 MB. Nothing was loaded."));
     const bytes = new Uint8Array(await file.arrayBuffer());
     const hex = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
     type Found = { answers: Record<string, string>; notes: string[] };
     const found = await call<Found>("tasks.unpack", [hex]);
     const all = Object.keys(found.answers);
     const clashes = all.filter((name) => isBegun(name) && textOf(name) !== found.answers[name]);
-    const replace = !clashes.length || confirm(`Replace your text of ${clashes.join(", ")}?`);
+    const replace =
+      !clashes.length || confirm(_("Replace your text of {tasks}?", { tasks: clashes.join(", ") }));
     const taken = all.filter((name) => replace || !clashes.includes(name));
     for (const name of taken) save(`task/${name}`, found.answers[name] ?? null);
     open(current);
     const say = (text: string) =>
       notes.replaceChildren(...[text, ...found.notes].map((line) => paragraph(line)));
-    for (const [i, name] of taken.entries()) {
-      say(`Answers loaded: ${taken.length}. Checking number ${i + 1}, ${name}…`);
+    for (const name of taken) {
+      say(_("Answers loaded: {count}. Checking {name}…", { count: taken.length, name }));
       await check(name);
     }
-    say(`Answers loaded: ${taken.length}. Passed: ${taken.filter(hasPassed).length}.`);
+    say(
+      _("Answers loaded: {count}. Passed: {passed}.", {
+        count: taken.length,
+        passed: taken.filter(hasPassed).length,
+      }),
+    );
   });
   picker.addEventListener("change", loadZip);
   onChangeElsewhere(showProgress);
 
   function open(wanted: string): void {
     const name = names.find((x) => x === wanted) ?? (current || "ch02_linear_backward");
-    const [page, heading] = course.chapters[name.slice(2, 4)] ?? ["README", ""];
+    const [page, heading] = edition.chapters[name.slice(2, 4)] ?? ["README", ""];
     if (name !== current) output.replaceChildren();
     current = name;
     contents.open = false;
     title.textContent = `${name}.py`;
-    chapterLink.textContent = `Chapter ${heading}`;
-    chapterLink.href = `../tutorials/${page}.html`;
-    editor.open(`task/${name}`, course.tasks[name] ?? "");
+    chapterLink.textContent = _("Chapter {heading}", { heading });
+    chapterLink.href = `${site}/tutorials/${page}.html`;
+    editor.open(`task/${name}`, edition.tasks[name] ?? "");
     showProgress();
   }
 
   const work = row(
-    button("Download my work", saveZip),
-    button("Load a zip", () => picker.click()),
+    button(_("Download my work"), saveZip),
+    button(_("Load a zip"), () => picker.click()),
     picker,
   );
-  const actions = row(button("Check", checkCurrent, "main"), editor.reset);
+  const actions = row(button(_("Check"), checkCurrent, "main"), editor.reset);
   return {
     content: [contents, row(title, chapterLink), editor.element, actions, output, work, notes],
     open,

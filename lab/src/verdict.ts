@@ -1,6 +1,7 @@
 // A check's result, with the gradient's error as a picture.
 
 import { html, paragraph, svg } from "./dom";
+import { _ } from "./words";
 
 type Rows = (number | null)[][]; // null is NaN or infinity
 
@@ -21,14 +22,23 @@ export interface Verdict {
   printed?: string;
 }
 
-export function showVerdict({ status, message, picture, hint, printed }: Verdict): Node[] {
-  return [
-    paragraph(status, `verdict ${status === "passed" ? status : "failed"}`),
+const STATUSES: Record<string, string> = {
+  passed: _("passed"),
+  failed: _("failed"),
+  flagged: _("flagged"),
+  "not started": _("not started"),
+};
+
+export function showVerdict(output: Element, verdict: Verdict): void {
+  const { status, message, picture, hint, printed } = verdict;
+  output.replaceChildren(
+    paragraph(STATUSES[status] ?? status, `verdict ${status === "passed" ? status : "failed"}`),
     ...(message ? [html("pre", {}, message)] : []),
-    ...(hint ? [paragraph(`Hint: ${hint}`)] : []),
-    ...(printed ? [paragraph("It printed:"), html("pre", {}, printed)] : []),
+    ...(hint ? [paragraph(_("Hint: {hint}", { hint }))] : []),
+    ...(printed ? [paragraph(_("It printed:")), html("pre", {}, printed)] : []),
     ...(picture ? draw(picture) : []),
-  ];
+  );
+  output.scrollIntoView({ block: "nearest" });
 }
 
 function draw({ label, projected, blocks, analytic, numerical, errors }: Picture): Node[] {
@@ -40,21 +50,26 @@ function draw({ label, projected, blocks, analytic, numerical, errors }: Picture
     .flat()
     .reduce<number>((most, x) => Math.max(most, Math.abs(x ?? 0)), 1e-12);
   const columns = projected
-    ? " Each column is a random direction."
+    ? _("Each column is a random direction.")
     : blocks.length > 1
-      ? ` From the left, the gates are ${blocks.join(", ")}.`
+      ? _("From the left, the gates are {gates}.", { gates: blocks.join(", ") })
       : "";
-  const wrong = errors.filter(([, , passed]) => !passed).map(([name]) => name);
-  const colours = `Red is up to ${scale.toPrecision(2)}, blue is as far below zero, and black is NaN.`;
+  const wrong = errors
+    .filter(([, , passed]) => !passed)
+    .map(([name]) => name)
+    .join(", ");
+  const colours = _("Red is up to {most}, blue is as far below zero, and black is NaN.", {
+    most: scale.toPrecision(2),
+  });
   return [
     html(
       "div",
       { class: "maps" },
-      heatMap(`${label} from backward`, analytic, scale),
-      heatMap("from differences", numerical, scale),
-      heatMap(fits ? "the error" : "the shapes differ", difference, scale),
+      heatMap(_("{label} from backward", { label }), analytic, scale),
+      heatMap(_("from differences"), numerical, scale),
+      heatMap(fits ? _("the error") : _("the shapes differ"), difference, scale),
     ),
-    paragraph(`${colours}${columns} Wrong: ${wrong.join(", ") || "none"}.`, "aside"),
+    paragraph([colours, columns, wrong && _("Wrong: {wrong}.", { wrong })].join(" "), "aside"),
   ];
 }
 

@@ -45,7 +45,7 @@ async function prepare({ files, sizes }: Request): Promise<PyodideAPI> {
 }
 
 async function answer(request: Request): Promise<void> {
-  const { id, name, parameters } = request;
+  const { id, name, parameters, language } = request;
   const pyodide = await prepare(request);
   pyodide.runPython(`import minivhred.course.lab.${name.split(".")[0]}`);
   let lines = 0;
@@ -57,7 +57,9 @@ async function answer(request: Request): Promise<void> {
   pyodide.setStderr({ batched });
   pyodide.setStdin({ stdin: () => null });
   tell({ kind: "began", id });
-  const json = pyodide.pyimport("minivhred.course.lab").serve(name, JSON.stringify(parameters));
+  const json = pyodide
+    .pyimport("minivhred.course.lab")
+    .serve(name, JSON.stringify(parameters), language);
   tell({ kind: "answer", id, json });
 }
 

@@ -105,7 +105,8 @@ class Chat:
     def _walk(self, ends: list[str]) -> list[str]:
         require({"Give /walk two turns, with | between them": len(ends) == 2})
         self._last_reply()
-        z = np.linspace(*(self._read(end, self.history[:-1]) for end in ends), WALK)
+        first, last = (self._read(end, self.history[:-1]) for end in ends)
+        z = np.linspace(first, last, WALK)
         likeliest = replace(self.decoding, method="beam")  # so that only z differs
         return self.run.reply(self.history[:-1], WALK, likeliest, z=z)
 

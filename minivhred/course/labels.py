@@ -46,8 +46,8 @@ def translate_figure(figure: Figure, lookup: Lookup) -> None:
             axis.set_major_formatter(_translating(axis.get_major_formatter(), lookup))
     for text in figure.findobj(Text):
         translated = translate_label(text.get_text(), lookup)
-        if translated != text.get_text() and "$" in translated:
-            text.set_fontfamily(JAPANESE_FONT)  # beside maths, matplotlib tries only one font
+        if translated != text.get_text():  # beside maths, matplotlib tries only one font
+            text.set_fontfamily([*text.get_fontfamily() * ("$" not in translated), JAPANESE_FONT])
         text.set_text(translated)
 
 

@@ -1,6 +1,8 @@
 """Install the course from the wheels beside this file, with no network.
 
-python install.py [FOLDER]      the default is minivhred-course, in your home folder
+python install.py [--ja] [FOLDER]      the default is minivhred-course, in your home folder
+
+--ja copies the Japanese edition.
 """
 
 import os
@@ -18,9 +20,11 @@ def run(remedy: str, *command: object) -> None:
 
 
 def main() -> None:
-    if len(sys.argv) > 2 or sys.argv[-1].startswith("-"):
+    language = "ja" if "--ja" in sys.argv else "en"
+    given = [argument for argument in sys.argv[1:] if argument != "--ja"]
+    if len(given) > 1 or any(argument.startswith("-") for argument in given):
         sys.exit(__doc__)
-    folder = Path(sys.argv[1] if sys.argv[1:] else "~/minivhred-course").expanduser().resolve()
+    folder = Path(given[0] if given else "~/minivhred-course").expanduser().resolve()
     venv = folder / ".venv"
     scripts = venv / ("Scripts" if os.name == "nt" else "bin")
     python = scripts / "python"
@@ -35,7 +39,8 @@ def main() -> None:
     pip = [python, "-m", "pip", "--isolated", "--disable-pip-version-check", "install", "--quiet"]
     run(remedy, *pip, "--no-index", "--find-links", HERE / "wheels", "minivhred[tutorials]")
     run("See what failed, above.", python, "-m", "minivhred", "doctor")
-    run("The notebooks were not copied.", python, "-m", "minivhred", "tutorials", folder)
+    copy = ["-m", "minivhred", "tutorials", folder, "--language", language]
+    run("The notebooks were not copied.", python, *copy)
 
     print("\nFirst, in each new terminal, type:")
     if os.name == "nt":

@@ -1,5 +1,7 @@
 """Sphinx's settings for the site. Everything that a page needs is copied beside it."""
 
+from minivhred.languages import _
+
 project = html_title = "minivhred"
 author = "the minivhred developers"
 root_doc = "tutorials/README"
@@ -16,7 +18,7 @@ extensions = [
 ]
 
 nb_execution_mode = "off"  # the committed notebooks have their outputs
-nb_code_prompt_show, nb_code_prompt_hide = "Show the code", "Hide the code"
+nb_code_prompt_show, nb_code_prompt_hide = _("Show the code"), _("Hide the code")
 nb_render_markdown_format = "myst"  # for tables
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
@@ -32,6 +34,7 @@ maximum_signature_line_length = 88
 html_theme = "sphinx_book_theme"
 html_static_path = ["static"]
 html_css_files = ["book.css"]
+html_js_files = ["terms.js", "book.js"]
 html_context = {"default_mode": "light"}  # the figures are drawn on white
 html_show_copyright = False
 html_theme_options = {"navbar_persistent": [], "use_fullscreen_button": False}

@@ -21,6 +21,7 @@ from publishing.translation.notebooks import NotBuiltError, draw_pictures
 from publishing.translation.pages import PLAIN, pages, passages
 
 COMPILED = LOCALE / LANGUAGE / "LC_MESSAGES" / f"{DOMAIN}.mo"
+NOT_JAPANESE = re.compile(r"\$[^$]+\$|\{[^{}]*\}|%\d|(?<!\*)\*[A-Z][ -)+-~]{40,}\*")  # or a title
 AT_RUN_TIME = ("tasks", "messages", "site")  # and the figures' words
 
 
@@ -87,7 +88,7 @@ def lint(names: list[str]) -> int:
     folder.mkdir(parents=True, exist_ok=True)
     for name in names:
         found = (x for (_, context), x in Catalogue(name).translated() if not context)
-        prose = (re.sub(r"\$[^$]+\$|\{[^{}]*\}|%\d", "`x`", x) for x in found if "。" in x)
+        prose = (NOT_JAPANESE.sub("`x`", x) for x in found if "。" in x)
         paths.append(folder / f"{name}.md")
         paths[-1].write_text("\n\n".join(prose) + "\n", encoding="utf-8")
     command = [shutil.which("npx") or "npx", "--no", "--", "textlint", "--format", "unix", *paths]

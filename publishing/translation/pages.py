@@ -19,7 +19,7 @@ from minivhred.languages import MARKER
 from publishing import ROOT, TUTORIALS, stubs
 from publishing.chapter_map import translated_map
 from publishing.translation import EDITION, LANGUAGE, Lookup
-from publishing.translation.catalogue import Key
+from publishing.translation.catalogue import Catalogue, Key
 from publishing.translation.markdown import translate_markdown
 from publishing.translation.notebooks import translate_notebook
 
@@ -82,18 +82,19 @@ def _tasks(lookup: Lookup) -> Files:
     """A task's statement is its docstring. Its hint is looked up when it is shown."""
     copied = ("vhred.py", "exercises/test_exercises.py", "exercises/.ruff.toml")
     files = {EDITION / name: (TUTORIALS / name).read_text(encoding="utf-8") for name in copied}
+    footer = Catalogue("messages").lookup
     for name, task in load_tasks().items():
         solution = stubs.solution(name)
         statement = ast.get_docstring(ast.parse(solution), clean=False) or ""
         translated = solution.replace(statement.rstrip(), lookup(statement.rstrip(), None), 1)
         lookup(task.hint, None)
-        files[EDITION / "exercises" / f"{name}.py"] = make_stub(translated, task)
+        files[EDITION / "exercises" / f"{name}.py"] = make_stub(translated, task, translate=footer)
     return files | {EDITION / MARKER: f"{LANGUAGE}\n"}
 
 
 def _site(lookup: Lookup) -> Files:
     translated_map(lookup)
-    return _marked("publishing/*.py", lookup)
+    return _marked("publishing/**/*.py", lookup)
 
 
 def _marked(pattern: str, lookup: Lookup) -> Files:

@@ -11,7 +11,7 @@ from tests.browser.conftest import SITE
 
 PAGES = sorted(
     path.relative_to(SITE).as_posix()
-    for folder in ("tutorials", "docs", "data", "minivhred")
+    for folder in ("tutorials", "ja/tutorials", "docs", "data", "minivhred")
     for path in (SITE / folder).rglob("*.html")
 )
 WITH_MATHS = "async () => { await window.MathJax?.startup?.promise; await document.fonts.ready }"
@@ -45,8 +45,10 @@ def dead(addresses, path):
     found = []
     for parts in map(urlsplit, addresses):
         target = (path.parent / unquote(parts.path)).resolve() if parts.path else path
-        is_page = target.suffix == ".html" and target.parent.name != "lab"
-        if not parts.scheme and (
+        is_page = target.suffix == ".html" and target.parent.name not in ("lab", "slides")
+        if parts.scheme == "http" and parts.hostname == "127.0.0.1":  # the switch of editions
+            found += dead([parts.path[1:]], SITE / "index.html")
+        elif not parts.scheme and (
             not target.is_file()
             or (parts.fragment and is_page and unquote(parts.fragment) not in links_of(target).ids)
         ):
@@ -77,7 +79,7 @@ def test_the_check_would_see_a_hidden_start(page, address):
 
 
 def test_no_other_page_has_a_dead_link():
-    pages = [*SITE.glob("index.html"), *SITE.glob("slides/*.html"), *SITE.glob("reference/*.html")]
+    pages = [x for name in ("index", "slides/*", "reference/*") for x in SITE.rglob(f"{name}.html")]
     assert {x.name: found for x in pages if (found := dead(links_of(x).addresses, x))} == {}
 
 

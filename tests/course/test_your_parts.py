@@ -49,7 +49,7 @@ def test_it_imports_only_numpy_and_passes_its_gradient_check(text):
     nodes = ast.walk(ast.parse(text))
     imports = [ast.unparse(x) for x in nodes if isinstance(x, (ast.Import, ast.ImportFrom))]
     assert imports == ["import numpy as np"]
-    assert sum(bool(line.strip()) for line in text.splitlines()) < 320
+    assert sum(bool(line.strip()) for line in BOOKS.splitlines()) < 300
     assert module(text).gradient_error(np.random.default_rng(0)) < 1e-5
 
 

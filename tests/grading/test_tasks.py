@@ -17,21 +17,25 @@ from tests.grading.answers import SEEDS, TASKS, judge, stub
 
 # Lecturers' spreadsheets and students' files rely on these names. Add to them, and change none.
 PUBLISHED = """
-ch01_perplexity:perplexity ch01_bigram_bug:bigram_table ch02_linear_backward:Linear
-ch02_softmax_forward:softmax ch02_softmax_backward:Softmax ch02_embedding_bug:Embedding
-ch02_label_smoothing:SmoothedCrossEntropy ch03_adam_bug:adam_step ch03_rmsprop:rmsprop_step
-ch03_layer_norm:LayerNorm ch04_rnn_backward:RNN ch04_clipping_bug:clip ch04_leaky_cell:LeakyCell
-ch05_gru_forward:gru_step ch05_lstm_backward:LSTMCell ch05_coupled_lstm:CoupledLSTMCell
-ch05_gru_2014:GRU2014 ch05_peephole_lstm:PeepholeLSTMCell ch06_padding_bug:encode
-ch06_l2_pooling:L2Pooling ch06_max_pooling:MaxPooling ch07_beam_search:beam_search
-ch07_min_p:min_p_probabilities ch08_attention_backward:DotAttention
+ch00_who_reads_what:reads,source_of_z ch01_perplexity:perplexity ch01_bigram_bug:bigram_table
+ch02_linear_backward:Linear ch02_softmax_forward:softmax ch02_softmax_backward:Softmax
+ch02_embedding_bug:Embedding ch02_label_smoothing:SmoothedCrossEntropy ch03_adam_bug:adam_step
+ch03_rmsprop:rmsprop_step ch03_layer_norm:LayerNorm ch03_adam_step:Adam ch04_rnn_backward:RNN
+ch04_clipping_bug:clip ch04_leaky_cell:LeakyCell ch04_tanh_cell:TanhCell ch05_gru_forward:gru_step
+ch05_lstm_backward:LSTMCell ch05_coupled_lstm:CoupledLSTMCell ch05_gru_2014:GRU2014
+ch05_peephole_lstm:PeepholeLSTMCell ch05_gru_backward:GRUCell ch06_padding_bug:encode
+ch06_l2_pooling:L2Pooling ch06_max_pooling:MaxPooling ch06_packed_backward:Recurrent
+ch07_beam_search:beam_search ch07_min_p:min_p_probabilities ch08_attention_backward:DotAttention
 ch08_additive_attention:AdditiveAttention ch09_context_backward:Context ch09_context_bug:conditions
 ch10_lower_bound:bound_and_gap ch10_importance_bug:log_likelihood
 ch11_reparameterize_backward:Reparameterize ch11_kl_backward:GaussianKL
 ch11_sampler_log_variance:LogVarianceSampler ch11_kl_log_variance:LogVarianceKL
 ch12_vhred_backward:MyVHRED ch12_objective_bug:loss ch13_free_bits:FreeBits
 ch13_cyclical_annealing:cyclical_beta ch13_capstone:MyCell,MySampler,MyKL ch14_distinct_n:distinct
-ch15_float32_bug:rnn_step
+ch15_float32_bug:rnn_step ch16_bpe_encode:encode ch16_unigram_split:split
+ch17_causal_attention:CausalAttention ch17_rotary:Rotary ch18_tuned_optimum:optimum
+ch18_leave_one_out:reinforce ch19_gru_layout:to_pytorch ch19_autograd:gradient
+ch20_residual_posterior:ResidualVHRED
 """
 
 
@@ -40,7 +44,7 @@ def test_the_names_are_stable():
 
 
 def test_every_chapter_has_a_task_and_a_third_are_variants():
-    assert {name[:5] for name in TASKS} == {f"ch{n:02}_" for n in range(1, 16)}
+    assert {name[:5] for name in TASKS} == {f"ch{n:02}_" for n in range(21)}
     assert 3 * sum(task.variant for task in TASKS.values()) >= len(TASKS)
     assert {path.stem for path in SOLUTIONS.glob("*.py")} == TASKS.keys()
 

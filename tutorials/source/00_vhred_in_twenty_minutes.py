@@ -445,7 +445,7 @@ leaves open, which is not always what we would like to control.
 </details>
 
 The graded task is `exercises/ch00_who_reads_what.py`. In a few lines of Python, you say
-what each part reads, in training and in speaking. The [contents page](README.md) says
+what each part reads, in training and in speaking. The [front page](README.md) says
 how to check it.
 
 ## Further reading

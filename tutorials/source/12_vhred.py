@@ -593,7 +593,7 @@ print("change in each turn's nll:", after.nll - before.nll)
 
 # %% [markdown]
 r"""
-To test step 2, we need the true $\log P(w_n \mid w_{\lt n})$. If $Z = 1$, it is the
+To test step 2, we need the true $\log P(w_n \mid w_{\lt n})$. If $Z = 1$, that probability is the
 area under $f_n(z)$, which we can add up on a fine grid. We take an untrained model, and
 strengthen its decoder's weights on $z$. `decoder.score` is the decoder's `forward` with
 no cache, and `p.log_density(z)` is chapter 11's `log_density(z, p)`.

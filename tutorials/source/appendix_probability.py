@@ -26,7 +26,7 @@ $\log 2 = 0.693$.
 | Importance sampling | $\mathbb{E}_P[f] = \mathbb{E}_Q[f \, P / Q]$ | 10 |
 | Jensen's inequality | $\mathbb{E}[\log f] \le \log \mathbb{E}[f]$ | 10 |
 | Entropy | $\mathbb{E}_Q[-\log Q(z)]$ | 1 |
-| Cross-entropy | $\mathbb{E}_Q[-\log P(z)]$ | 2 |
+| Cross-entropy | $\mathbb{E}_Q[-\log P(z)]$ | 1 |
 | KL divergence | $\mathrm{KL}[Q \parallel P] = \mathbb{E}_Q[\log Q(z) - \log P(z)] \ge 0$ | 10 |
 | Perplexity | $\exp(\text{nll per token})$ | 1 |
 | Mutual information | $\mathbb{E}_{P(x)}[\mathrm{KL}[P(z \mid x) \parallel P(z)]]$ | |

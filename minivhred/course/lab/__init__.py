@@ -7,10 +7,12 @@ import importlib
 import json
 
 from minivhred.errors import InputError
+from minivhred.languages import use_language
 
 
-def serve(name: str, arguments: str) -> str:
+def serve(name: str, arguments: str, language: str = "en") -> str:
     """JSON with the function's "value", or with an "error" for the learner to read."""
+    use_language(language)
     module, function = name.split(".")
     call = getattr(importlib.import_module(f"{__name__}.{module}"), function)
     try:

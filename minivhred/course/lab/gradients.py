@@ -7,12 +7,13 @@ import tempfile
 import textwrap
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from minivhred.course.grading.crashes import explain
+from minivhred.course.grading.expect import Wrong
 from minivhred.course.lab.pictures import picture
-from minivhred.errors import require
 from minivhred.gradcheck.cases import Case, library_cases
+from minivhred.languages import _
 
 
 @cache
@@ -38,7 +39,7 @@ def sources() -> dict[str, dict[str, str]]:
             ),
             "backward": text(kind, ["backward"]),
         }
-        for name, (kind, _) in _layers().items()
+        for name, (kind, _case) in _layers().items()
     }
 
 
@@ -55,18 +56,19 @@ def check(name: str, text: str) -> dict[str, Any]:
             return failed | {"message": explain(error)}
         finally:
             kind.backward = original
-    message = report.diagnosis or f"Every gradient is right, to within {report.error:.0e}."
+    right = _("Every gradient is right, to within {error}.").format(error=f"{report.error:.0e}")
     status = "passed" if report.passed else "failed"
-    return {"status": status, "message": message, "picture": picture(report)}
+    return {"status": status, "message": report.diagnosis or right, "picture": picture(report)}
 
 
 def _as_method(kind: type, path: Path) -> Any:
     """It sees the names of the layer's own module, and `super()` finds the class by `__class__`."""
     written = ast.parse(path.read_bytes(), path).body
     names = [node.name for node in written if isinstance(node, ast.FunctionDef)]
-    require({"Keep the line that begins `def backward(`": "backward" in names})
-    module: Any = ast.parse("def within(__class__): return backward")
-    module.body[0].body[:0] = written
+    if "backward" not in names:
+        raise Wrong(_("Keep the line that begins `def backward(`."))
+    module = ast.parse("def within(__class__): return backward")
+    cast(ast.FunctionDef, module.body[0]).body[:0] = written
     space = vars(sys.modules[kind.__module__]) | {"__name__": "edited"}
     exec(compile(module, path, "exec"), space)
     return space["within"](kind)

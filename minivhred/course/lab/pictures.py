@@ -24,5 +24,5 @@ def picture(report: GradientReport | None) -> dict[str, Any] | None:
 
 def _rows(x: Array) -> list[list[float | None]]:
     """JSON has no NaN."""
-    rows = np.atleast_1d(x).reshape(-1, np.atleast_1d(x).shape[-1]) if np.size(x) else []
+    rows: Any = np.atleast_1d(x).reshape(-1, np.atleast_1d(x).shape[-1]) if np.size(x) else []
     return [[float(entry) if np.isfinite(entry) else None for entry in row] for row in rows]

@@ -19,6 +19,7 @@ from minivhred.course.grading.tampering import Snapshot
 from minivhred.course.lab.pictures import picture
 from minivhred.errors import InputError
 from minivhred.gradcheck import GradientReport
+from minivhred.languages import _
 from minivhred.models.architecture import MODELS
 
 for builder in MODELS.values():  # now, or a check that loads one would seem to have changed Python
@@ -29,7 +30,7 @@ def check(name: str, files: dict[str, str], seed: int | None = None) -> dict[str
     """`files` has the text of each task that was begun, since one answer may import another."""
     task, reports = load_tasks()[name], list[GradientReport | None]([None])
     if is_untouched(files[name]):
-        result = Result(name, "not started", "The file is as it was handed out.", task.hint)
+        result = Result(name, "not started", _("The file is as it was handed out."), _(task.hint))
         return asdict(result) | {"picture": None, "spoiled": False}
 
     @functools.wraps(task.check)
@@ -37,7 +38,8 @@ def check(name: str, files: dict[str, str], seed: int | None = None) -> dict[str
         try:
             task.check(*arguments)
         except Wrong as wrong:
-            reports.append(wrong.report or getattr(wrong.__context__, "report", None))
+            cause = wrong.__context__ if isinstance(wrong.__context__, Wrong) else wrong
+            reports.append(cause.report)
             raise
 
     with tempfile.TemporaryDirectory() as folder:
@@ -57,8 +59,10 @@ def unpack(data: str) -> dict[str, Any]:
         (path := Path(folder, "work.zip")).write_bytes(bytes.fromhex(data))
         sort_files(found, read_files(path, "utf-8"), tasks)
     faults = [f"{file.path}: {file.fault}" for file in found.answers.values() if file.fault]
-    faults += [f"The zip has two different answers to {name}." for name in found.unclear]
+    faults += [
+        _("The zip has two different answers to {task}.").format(task=x) for x in found.unclear
+    ]
     if not found.answers:
-        raise InputError(" ".join(["That file holds no exercise.", *faults, *found.notes]))
+        raise InputError(" ".join([_("That file holds no exercise."), *faults, *found.notes]))
     begun = {k: x.text for k, x in found.answers.items() if not (x.fault or is_untouched(x.text))}
     return {"answers": begun, "notes": faults}

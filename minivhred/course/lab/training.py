@@ -9,7 +9,8 @@ import numpy as np
 from minivhred.batch import Noise
 from minivhred.course.toy_data import ToyData
 from minivhred.decoding import Decoding
-from minivhred.errors import require
+from minivhred.errors import InputError
+from minivhred.languages import _
 from minivhred.models import Architecture, build_model
 from minivhred.training import Recipe, Trainer
 
@@ -55,14 +56,14 @@ class Session:
             self.trainer = self._new_round()
         if self.model.latent:
             self.trainer.recipe = replace(self.trainer.recipe, **remedies)
-        for _ in range(STEPS_A_POINT):
+        for _step in range(STEPS_A_POINT):
             self.trainer.step()
         self.steps += STEPS_A_POINT
 
     def score(self) -> tuple[float, float]:
         """Over the whole world: the negative ELBO a token, and the KL a turn."""
         noise = Noise(eps=self.model.draw_eps(len(self.weights), self.rng))
-        terms, _ = self.model.forward(self.world, noise)
+        terms = self.model.forward(self.world, noise)[0]
         kl = self.weights @ terms.kl.sum(axis=1) if self.model.latent else 0
         tokens = self.weights[self.world.turns.packing.sequence].sum()
         return float((self.weights @ terms.nll + kl) / tokens), float(kl / self.weights.sum())
@@ -72,7 +73,8 @@ def advance(name: str, remedies: dict[str, float], seed: int | None = None) -> d
     """Take a few steps, and return a point of the curves. A seed begins from new weights."""
     if seed is not None:
         _sessions[name] = Session(name, seed)
-    require({"Python was stopped, which lost this model. Train anew": name in _sessions})
+    if name not in _sessions:
+        raise InputError(_("Python was stopped, which lost this model. Train anew."))
     session, data = _sessions[name], _data()
     session.advance(remedies)
     (loss, kl), is_over = session.score(), session.trainer.done == 1

@@ -1,0 +1,51 @@
+"""The switch between the two editions, and the search in both."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from publishing.glossary import read_glossary
+from tests.browser.conftest import SITE
+
+FIRST_THREE = """(queries) => queries.map(query => {
+    const results = Search._performSearch(...Search._parseQuery(query));
+    return results.slice(-3).map(([page]) => page);
+})"""
+
+
+@pytest.mark.parametrize("edition", ["", "ja/"])
+def test_each_name_of_a_term_finds_the_chapter_that_teaches_it(page, address, edition):
+    for query, chapter in [("変分下限", "10_"), ("VHRED", "12_"), ("Perplexity", "01_")]:
+        page.goto(f"{address}/{edition}search.html?q={query}")
+        assert chapter in page.locator("ul.search li a").first.get_attribute("href")
+    names = [(name, f"tutorials/{term.page}") for term in read_glossary() for name in term.names]
+    found = page.evaluate(FIRST_THREE, [name for name, _ in names])
+    assert [name for (name, chapter), three in zip(names, found) if chapter not in three] == []
+
+
+def test_the_switch_keeps_the_readers_place(page, address):
+    page.goto(f"{address}/tutorials/12_vhred.html")
+    page.evaluate("MathJax.startup.promise")
+    page.locator("#summary").evaluate("x => x.scrollIntoView({behavior: 'instant'})")
+    expect(page.locator(".other-edition")).to_have_attribute("href", re.compile("at="))
+    page.locator(".other-edition").click()
+    expect(page.get_by_role("heading", name="まとめ")).to_be_in_viewport()
+    page.locator(".other-edition").click()
+    expect(page.get_by_role("heading", name="Summary")).to_be_in_viewport()
+
+    page.goto(f"{address}/slides/12_vhred.html#3")
+    page.get_by_role("link", name="日本語").click()
+    assert page.url.endswith("/ja/slides/12_vhred.html#3")
+
+
+@pytest.mark.parametrize("edition", ["", "ja/"])
+def test_every_slide_fits(page, address, edition):
+    overflowing = """[...document.querySelectorAll('section')].filter(slide => {
+        const [room, body] = [slide.querySelector('.room'), slide.querySelector('.body')];
+        return body.scrollHeight > room.clientHeight + 9 || body.scrollWidth > room.clientWidth + 9;
+    }).map(slide => slide.querySelector('h1').textContent)"""
+    for deck in sorted((SITE / edition / "slides").iterdir()):
+        page.goto(f"{address}/{edition}slides/{deck.name}")
+        page.evaluate("MathJax.startup.promise")
+        assert page.evaluate(overflowing) == [], deck.name

@@ -1,0 +1,231 @@
+"""The lab, used as a learner uses it. Its speed is measured by benchmarks/lab.py."""
+
+import json
+import re
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from minivhred import Run
+from minivhred.course.grading import grade
+from minivhred.course.grading.stubs import mistakes
+from minivhred.course.lab import tasks
+from publishing.stubs import solution, stubs
+from tests.browser.conftest import SITE
+from tests.course.test_lab import AWKWARD_TEXTS
+
+expect.set_options(timeout=180_000)
+TASK = "ch02_linear_backward"
+# The worker's own messages, with no page around them.
+ASK = """async ([name, parameters, files]) => {
+    window.worker ??= new Worker("worker.js", { type: "module" });
+    worker.postMessage({ id: 0, name, parameters, files, language: "en", sizes: {} });
+    let printed = "";
+    return new Promise((resolve, reject) => worker.onmessage = ({ data }) => {
+        if (data.kind === "printed") printed += data.text;
+        if (data.kind === "broken") reject(data.reason);
+        if (data.kind === "answer") resolve(printed || JSON.parse(data.json).value);
+    });
+}"""
+
+
+@pytest.fixture
+def lab(page, address):
+    """Opens a room. No request may leave the site, and no script may fail."""
+    strays = []
+    page.context.on("request", lambda x: x.url.startswith((address, "blob:")) or strays.append(x))
+    page.on("pageerror", lambda error: strays.append(error))
+    yield lambda place, query="": page.goto(f"{address}/lab/index.html{query}#{place}")
+    assert strays == []
+
+
+def shown(page, selector):
+    return page.locator(f"main > div:not([hidden]) {selector}")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def write(page, text):
+    shown(page, ".cm-content").click()
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.insert_text(text)
+
+
+def test_python_is_fetched_only_when_asked_for_and_within_25_mb(page, lab):
+    fetched = []
+    page.context.on("request", lambda x: fetched.append(x.url.split("/", 3)[3].split("?")[0]))
+    lab(f"tasks/{TASK}")
+    write(page, solution(TASK).replace("return dy @", "return -dy @"))
+    assert not any("pyodide" in name or name.endswith(".zip") for name in fetched)
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("progress")).to_be_visible()
+    expect(shown(page, ".verdict")).to_have_text("failed")
+    expect(shown(page, ".output pre").first).to_contain_text("sign")
+    assert shown(page, ".maps svg").count() == 3
+    assert sum((SITE / name).stat().st_size for name in fetched) < 25e6
+
+
+def test_work_survives_an_endless_loop_a_reload_and_a_move(page, lab, tmp_path):
+    lab(f"tasks/{TASK}")
+    write(page, "print('<b>')\nwhile True: pass")
+    press(page, "Check")
+    expect(page.get_by_role("status")).to_contain_text("running")
+    press(page, "Stop")
+    page.reload()
+    expect(shown(page, ".cm-content")).to_contain_text("while True: pass")
+    write(page, solution(TASK))
+    press(page, "Check")
+    expect(shown(page, ".verdict")).to_have_text("passed")
+    page.reload()
+    expect(shown(page, "summary")).to_contain_text("1 of")
+
+    with page.expect_download() as download:
+        press(page, "Download my work")
+    download.value.save_as(path := tmp_path / "work.zip")
+    [sheet] = grade([path])
+    assert {x.task: x.status for x in sheet.results if x.status != "not started"} == {
+        TASK: "passed"
+    }
+
+    page.evaluate("localStorage.clear()")
+    page.reload()
+    expect(shown(page, "summary")).to_contain_text("0 of")
+    (tmp_path / "other.zip").write_text("no zip")
+    shown(page, "input[type=file]").set_input_files(tmp_path / "other.zip")
+    expect(shown(page, ".verdict")).to_contain_text("holds no exercise")
+    shown(page, "input[type=file]").set_input_files(path)
+    expect(shown(page, "summary")).to_contain_text("1 of")
+
+
+def test_a_zip_replaces_no_work_unasked(page, lab, tmp_path):
+    with zipfile.ZipFile(tmp_path / "work.zip", "w") as archive:
+        archive.writestr(f"course/exercises/{TASK}.py", solution(TASK).replace("\n", "\r\n"))
+    lab(f"tasks/{TASK}")
+    write(page, "mine = 1")
+    shown(page, "input[type=file]").set_input_files(
+        tmp_path / "work.zip"
+    )  # the question is refused
+    expect(shown(page, ".output").last).to_contain_text("loaded: 0")
+    expect(shown(page, ".cm-content")).to_have_text("mine = 1")
+
+
+@pytest.mark.parametrize("part", range(2))
+def test_every_answer_gets_the_verdict_that_it_gets_natively(page, lab, part):
+    lab("tasks")
+    for file, stub in list(stubs().items())[part::2]:
+        name = file.removesuffix(".py")
+        for text in (solution(name), stub + "# begun\n", *mistakes(solution(name))):
+            here = tasks.check(name, {name: text}, 0)
+            there = page.evaluate(ASK, ["tasks.check", [name, {name: text}, 0], []])
+            assert (there["status"], there["hint"]) == (here["status"], here["hint"]), name
+            assert (there["status"] == "passed") == (text == solution(name)) and not there[
+                "spoiled"
+            ]
+
+
+def test_stored_runs_cut_text_as_they_do_natively(page, lab):
+    lab("tasks")
+    runs = {"en": "en-vhred", "ja": "ja-vhred", "manners-ja:vhred": "manners-ja-vhred"}
+    script = (
+        "import json; from minivhred import Run\n"
+        f"cut = [[Run.open(x).tokenizer.tokenize for x in {[*runs]}], {AWKWARD_TEXTS!a}]\n"
+        "for tokenize in cut[0]:\n"
+        "    for text in cut[1]: print(json.dumps(tokenize(text)))"
+    )
+    printed = page.evaluate(ASK, ["script.run", [script], [f"{x}.zip" for x in runs.values()]])
+    natively = [Run.open(name).tokenizer.tokenize for name in runs]
+    assert printed == "".join(json.dumps(cut(text)) for cut in natively for text in AWKWARD_TEXTS)
+
+
+def test_a_broken_gradient_is_caught_in_japanese_too(page, lab):
+    lab("gradient/Tanh", "?lang=ja")
+    press(page, "確認")
+    expect(shown(page, ".verdict")).to_have_text("合格")
+    write(page, "def backward(self, dy, cache):\n    return 2 * dy * (1 - cache.y**2)")
+    press(page, "確認")
+    expect(shown(page, ".verdict")).to_have_text("不合格")
+    expect(shown(page, ".output pre")).to_contain_text("倍")
+    page.get_by_role("link", name="English").click()
+    expect(shown(page, ".cm-content")).to_contain_text("2 * dy")
+
+
+def test_hred_nears_its_floor_while_the_page_answers(page, lab):
+    lab("train/hred")
+    press(page, "Train anew")
+    expect(shown(page, ".score")).to_contain_text("step")
+    page.get_by_role("link", name="Talk").click()
+    page.get_by_label("English").fill("typed meanwhile")
+    page.go_back()
+    assert "step 600" not in shown(page, ".score").inner_text()
+    expect(shown(page, ".score")).to_contain_text("step 600")
+    assert float(re.search(r"([\d.]+)% above", shown(page, ".score").inner_text())[1]) < 5
+
+
+def test_z_moves_by_pointer_and_by_key_and_stays_when_the_topic_changes(page, address):
+    page.goto(f"{address}/tutorials/00_vhred_in_twenty_minutes.html")
+    page.locator("iframe.lab").scroll_into_view_if_needed()
+    frame = page.frame_locator("iframe.lab")
+    frame.get_by_role("button", name="Load the map").click()
+    for intent in ("ask", "invite"):
+        frame.locator(f"path.{intent}").first.click(force=True)
+        expect(frame.locator("#room-z .output")).to_contain_text(f"{intent}, polite")
+    frame.get_by_label("Topic").select_option("owls")
+    expect(frame.locator(".reply")).to_contain_text(re.compile("would you care to .* owls"))
+    before = frame.locator(".handle").get_attribute("transform")
+    frame.locator(".map").press("ArrowLeft")
+    expect(frame.locator(".handle")).not_to_have_attribute("transform", before)
+
+
+def test_talk_keeps_text_as_text_and_waits_for_the_input_method(page, lab):
+    lab("talk")
+    field, markup = page.get_by_label("日本語"), "<img src=x onerror=alert(1)>"
+    field.fill("こんにちは")
+    for composing in ({"isComposing": True}, {"keyCode": 229}):
+        field.dispatch_event("keydown", {"key": "Enter", **composing})
+    assert page.locator("#runtime").is_hidden()
+    field.press("Enter")
+    expect(page.locator("#talk-ja .bot small").first).to_contain_text("%")
+    page.get_by_label("English").fill(markup)
+    page.get_by_label("English").press("Enter")
+    expect(page.locator("#talk-en .you")).to_have_text(markup)
+    assert page.locator("img").count() == 0
+
+
+def test_the_one_file_runs_as_it_is_edited(page, lab):
+    lab("file")
+    text = json.loads((SITE / "lab" / "course.json").read_text("utf-8"))["oneFile"]
+    write(page, re.sub(r"    main\(steps=\d+\)", "    main(steps=2); 1 / 0", text))
+    press(page, "Run")
+    expect(shown(page, "pre.failed")).to_contain_text("ZeroDivisionError")
+    expect(shown(page, "pre[role=log]")).to_contain_text("floor 0.2001")
+
+
+@pytest.mark.parametrize("query", ["", "?lang=ja"])
+def test_every_room_fits_a_phone_in_the_dark(page, lab, query):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    for room in ("tasks", "gradient", "train/vhred", "z", "talk", "file"):
+        lab(room, query)
+        expect(page.locator(f"#room-{room.split('/')[0]}")).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    expect(page.locator("body")).to_have_css("background-color", "rgb(21, 24, 29)")
+
+
+def test_where_it_cannot_run_it_says_what_to_do(page, address):
+    page.goto((SITE / "lab" / "index.html").resolve().as_uri())
+    expect(page.get_by_text("opened as a file")).to_be_visible()
+    page.add_init_script("delete window.WebAssembly")
+    page.goto(f"{address}/lab/", wait_until="networkidle")
+    expect(page.get_by_text("needs JavaScript and WebAssembly")).to_be_visible()
+
+
+def test_a_failed_download_is_reported_and_can_be_tried_again(page, lab):
+    page.context.route("**/numpy.zip*", lambda route: route.fulfill(status=404), times=1)
+    lab("gradient/Tanh")
+    press(page, "Check")
+    expect(shown(page, ".verdict")).to_contain_text("Try again")
+    press(page, "Check")
+    expect(shown(page, ".verdict")).to_have_text("passed")

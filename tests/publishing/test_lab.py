@@ -1,0 +1,18 @@
+"""Building the lab, and the chapters' links into it."""
+
+import pytest
+
+from minivhred.course.lab import gradients
+from publishing import lab
+from publishing.lab_links import EXPERIMENTS
+
+
+def test_without_node_it_is_left_out_and_says_why(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(lab.LeftOutError, match="needs Node"):
+        lab.build_lab(tmp_path / "lab")
+
+
+def test_each_linked_layer_can_be_edited_there():
+    places = [place.partition("/") for _, place, _ in EXPERIMENTS.values()]
+    assert {name for room, _, name in places if room == "gradient"} <= gradients.sources().keys()

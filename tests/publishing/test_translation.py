@@ -1,0 +1,89 @@
+"""The Japanese edition is held to the English one, passage by passage."""
+
+import nbformat
+import pytest
+
+from minivhred.course.labels import translate_label
+from publishing import TUTORIALS
+from publishing.translation import EDITION, catalogue
+from publishing.translation import __main__ as steps
+from publishing.translation.agreement import disagreements
+from publishing.translation.markdown import translate_markdown
+
+PAGE = """## A title
+
+- one item, on
+  two lines
+
+$$
+x = y && \\text{chain rule}
+$$
+
+| Name | $x$ |
+|---|--:|
+| first | 0.5 |
+
+```python
+words = "stay"
+```
+"""
+
+
+def test_only_the_words_are_translated():
+    expected = PAGE.replace("on\n  two", "on two")
+    for words in ("A title", "one item, on two lines", "chain rule", "Name", "first"):
+        expected = expected.replace(words, words.upper())
+    assert translate_markdown(PAGE, lambda text, _: text.upper()) == expected
+
+
+def test_a_label_keeps_its_own_numbers():
+    known = {"%1 of %2 in Seq2Seq, $x^2$": "Seq2Seqで%2中%1、$x^2$"}
+    assert (
+        translate_label("0.25 of 1,000 in Seq2Seq, $x^2$", known.get)
+        == "Seq2Seqで1,000中0.25、$x^2$"
+    )
+
+
+@pytest.mark.parametrize(
+    ("japanese", "fault"),
+    [
+        ("[第2章](a.ipynb)の**損失** $L$ は2つで0.25です。", None),
+        ("[第2章](a.ipynb)の**損失** $L$ は0.35です。", "number"),
+        ("[第2章](a.ipynb)の**損失** $K$ は0.25です。", "formula"),
+        ("[第2章](b.ipynb)の**損失** $L$ は0.25です。", "link"),
+        ("[第2章](a.ipynb)の**損失（loss）**は $L$ で0.25です。", "does not render"),
+        ("[第2章](a.ipynb)の変分下限 $L$ は0.25です。", "変分下界"),
+    ],
+)
+def test_a_disagreement_is_named(japanese, fault):
+    english = "The **loss** $L$ of [chapter 2](a.ipynb) is 0.25 for both."
+    found = list(disagreements(english, japanese, is_markdown=True))
+    assert len(found) == bool(fault) and all(fault in x for x in found)
+
+
+def test_a_changed_passage_fails_until_it_is_marked_and_then_shows_in_english(
+    tmp_path, monkeypatch
+):
+    old, new = ("The loss is small.", None), ("The loss is very small.", None)
+    monkeypatch.setattr(catalogue, "CATALOGUES", tmp_path)
+    monkeypatch.setattr(steps, "passages", lambda _: [new])
+    page = catalogue.Catalogue("page")
+    page.update([old])
+    page.entries[old].string = "損失は小さいです。"
+    page.save()
+    [fault] = steps.out_of_step("page")
+    assert new[0] in fault
+    page.update([new], awaiting=True)
+    page.save()
+    assert list(steps.out_of_step("page")) == []
+    assert catalogue.Catalogue("page").lookup(*new) == new[0]
+    assert "Was: 損失は小さいです。" in page.path.read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in TUTORIALS.glob("*.ipynb")))
+def test_the_editions_share_their_code_and_what_it_printed(name):
+    def code(book):
+        cells = [x for x in nbformat.read(book / name, 4).cells if x.cell_type == "code"]
+        return [(x.source, [out.text for out in x.outputs if "text" in out]) for x in cells]
+
+    assert code(EDITION) == code(TUTORIALS)
