@@ -348,7 +348,7 @@ def toy_world():  # chapter 1: each dialogue comes as often as its probability s
     return [f"{a}/{b}".replace("X", x) for x in topics for a in openings for b in endings]
 
 
-def main(steps=2000, seed=0):
+def main(steps=3000, seed=0):
     rng, texts = np.random.default_rng(seed), toy_world()
     words = ["<unk>", "<start>", "<end>", *sorted(set(" ".join(texts).replace("/", " ").split()))]
     dialogues = [[[*map(words.index, turn.split())] for turn in text.split("/")] for text in texts]

@@ -266,6 +266,7 @@ one. More steps alone are enough to win, as exercise 6 shows.
 The library comes with an HRED and a VHRED that each trained for 50 minutes on the whole
 training set. They share their first 40 minutes, as an HRED. Then VHRED had KL annealing
 and free bits, with $\lambda = 2.4$, since a real turn has more to say than a toy one.
+It also had an *ending loss*: $[c; z]$ alone had to predict each turn's last token.
 Each has 1.8 million weights and 5,000 *subwords*: common words whole, and rare ones in
 pieces, so no token is unknown.
 
@@ -417,13 +418,13 @@ for name in ("HRED", "VHRED"):
     paired = interval(resamples[name] - resamples["Trigram"])
     assert 0.7 < scores[name].perplexity / scores["Trigram"].perplexity < 0.8
     assert paired[1] < -0.1 and np.ptp(paired) < 0.5 * np.ptp(interval(resamples[name]))
-assert abs(scores["VHRED"].perplexity / scores["HRED"].perplexity - 1) < 0.01
+assert 1 < scores["VHRED"].perplexity / scores["HRED"].perplexity < 1.03
 
 # %% [markdown]
 r"""
 - Both networks beat the trigram, by 20% to 30%. Similar words get similar vectors, so
   what a network learns about one word helps with others. And it reads the whole history.
-- VHRED's perplexity is within 1% of HRED's.
+- VHRED's perplexity is no better than HRED's. With 4 draws it is up to 3% worse.
 - The paired intervals are less than half as wide as the others. Always judge a difference
   by its own interval.
 
@@ -645,7 +646,7 @@ assert asked[0] - asked[1] > 0.5
 # %% [markdown]
 r"""
 The two shares differ by more than 50 points, though no one labelled any turn as a
-question. The handle is coarse: 2.4 nats can choose among about $e^{2.4} \approx 11$ kinds
+question. The ending loss put that choice into $z$. The handle is coarse: 2.4 nats can choose among about $e^{2.4} \approx 11$ kinds
 of turn, so do not expect $z$ to carry the dogs. In a terminal, try
 `minivhred reply en "I went hiking." --like "What do you like to do?"`.
 

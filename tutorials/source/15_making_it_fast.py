@@ -15,7 +15,7 @@ hoisted products, packing and float32. It is written for both NumPy and CuPy.
 [chapter 5](05_gates.ipynb), and packing and the trainer from
 [chapter 6](06_seq2seq.ipynb). You do not need a GPU.
 
-**Running time:** about 15 seconds on two cores.
+**Running time:** about 10 seconds on two cores.
 """
 
 # %%

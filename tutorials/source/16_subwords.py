@@ -80,7 +80,7 @@ unknown tokens: Unicode has more than 100,000 characters.
 ## Bytes: nothing is unknown
 
 A computer stores text as **bytes**, which are numbers from 0 to 255. In the usual
-encoding, UTF-8, an English letter is one byte, and any other character is two to four.
+encoding, UTF-8, an ASCII character is one byte, and any other is two to four.
 So 256 tokens can spell every text in every language.
 """
 

@@ -25,5 +25,5 @@ def source_of_z(training):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch00_who_reads_what.py
-# The grader skips this file until you change it. d21695ca
+# 解答を確かめるには：minivhred grade ch00_who_reads_what.py
+# The grader skips this file until you change it. 846463fe

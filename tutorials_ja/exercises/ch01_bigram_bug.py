@@ -28,5 +28,5 @@ def bigram_table(turns, V, k):
     return (counts + k) / totals
 
 
-# To check your answer: minivhred grade ch01_bigram_bug.py
-# The grader skips this file until you change it. 61ae36f4
+# 解答を確かめるには：minivhred grade ch01_bigram_bug.py
+# The grader skips this file until you change it. 83ed3941

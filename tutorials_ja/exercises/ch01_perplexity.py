@@ -17,5 +17,5 @@ def perplexity(turns):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch01_perplexity.py
-# The grader skips this file until you change it. ef45014f
+# 解答を確かめるには：minivhred grade ch01_perplexity.py
+# The grader skips this file until you change it. 09b0004d

@@ -25,6 +25,6 @@ class Embedding(Layer):
         self.W.grad += dW
 
 
-# To check your answer: minivhred grade ch02_embedding_bug.py
-# Do not leave the work to the library's Embedding.
-# The grader skips this file until you change it. 8ae4e6a5
+# 解答を確かめるには：minivhred grade ch02_embedding_bug.py
+# ライブラリのEmbeddingに計算を任せてはいけません。
+# The grader skips this file until you change it. 5ec2e80a

@@ -1,6 +1,6 @@
 """ラベル平滑化つき交差エントロピーの逆伝播を導出し、実装してください。
 
-この平滑化では、正解の重みから割合 s を取り分け、正解を含む V 個のトークンすべてに
+この平滑化では、正解の重みのうち割合 s を、正解を含む V 個のトークンすべてに
 配ります。
 
     p       = softmax(logits)                                            (N, V)
@@ -28,5 +28,5 @@ class SmoothedCrossEntropy(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch02_label_smoothing.py
-# The grader skips this file until you change it. 1e430441
+# 解答を確かめるには：minivhred grade ch02_label_smoothing.py
+# The grader skips this file until you change it. f0f012af

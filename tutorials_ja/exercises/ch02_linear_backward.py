@@ -23,6 +23,6 @@ class Linear(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch02_linear_backward.py
-# Do not leave the work to the library's Linear.
-# The grader skips this file until you change it. 7e49616e
+# 解答を確かめるには：minivhred grade ch02_linear_backward.py
+# ライブラリのLinearに計算を任せてはいけません。
+# The grader skips this file until you change it. ba19bbe6

@@ -19,6 +19,6 @@ class Softmax(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch02_softmax_backward.py
-# Do not leave the work to the library's Softmax.
-# The grader skips this file until you change it. a400e2fd
+# 解答を確かめるには：minivhred grade ch02_softmax_backward.py
+# ライブラリのSoftmaxに計算を任せてはいけません。
+# The grader skips this file until you change it. 34ba66c6

@@ -13,6 +13,6 @@ def softmax(x):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch02_softmax_forward.py
-# Do not leave the work to the library's softmax, log_softmax.
-# The grader skips this file until you change it. f43140cd
+# 解答を確かめるには：minivhred grade ch02_softmax_forward.py
+# ライブラリのsoftmax, log_softmaxに計算を任せてはいけません。
+# The grader skips this file until you change it. d168fd44

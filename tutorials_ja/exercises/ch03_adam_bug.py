@@ -23,6 +23,6 @@ def adam_step(theta, grad, m, v, t, rate, beta1, beta2, eps):
     return theta_new, m_hat, v_hat
 
 
-# To check your answer: minivhred grade ch03_adam_bug.py
-# Do not leave the work to the library's Adam.
-# The grader skips this file until you change it. 5ca7253a
+# 解答を確かめるには：minivhred grade ch03_adam_bug.py
+# ライブラリのAdamに計算を任せてはいけません。
+# The grader skips this file until you change it. 06cbf602

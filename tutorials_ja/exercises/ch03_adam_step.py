@@ -24,6 +24,6 @@ class Adam:
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch03_adam_step.py
-# Do not leave the work to the library's Adam.
-# The grader skips this file until you change it. e8740ed0
+# 解答を確かめるには：minivhred grade ch03_adam_step.py
+# ライブラリのAdamに計算を任せてはいけません。
+# The grader skips this file until you change it. 2df2abf1

@@ -30,6 +30,6 @@ class LayerNorm(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch03_layer_norm.py
-# Do not leave the work to the library's LayerNorm.
-# The grader skips this file until you change it. 2cff1395
+# 解答を確かめるには：minivhred grade ch03_layer_norm.py
+# ライブラリのLayerNormに計算を任せてはいけません。
+# The grader skips this file until you change it. af7c75e1

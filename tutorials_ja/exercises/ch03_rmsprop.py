@@ -15,5 +15,5 @@ def rmsprop_step(theta, grad, v, rate, decay, eps):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch03_rmsprop.py
-# The grader skips this file until you change it. 1f3d7abd
+# 解答を確かめるには：minivhred grade ch03_rmsprop.py
+# The grader skips this file until you change it. 2dc46bea

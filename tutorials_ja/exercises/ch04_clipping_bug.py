@@ -18,6 +18,6 @@ def clip(grads, limit):
     return [scale * grad for grad in grads]
 
 
-# To check your answer: minivhred grade ch04_clipping_bug.py
-# Do not leave the work to the library's clip_gradients.
-# The grader skips this file until you change it. c90ec263
+# 解答を確かめるには：minivhred grade ch04_clipping_bug.py
+# ライブラリのclip_gradientsに計算を任せてはいけません。
+# The grader skips this file until you change it. 1ebe917f

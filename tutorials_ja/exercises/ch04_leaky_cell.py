@@ -32,5 +32,5 @@ class LeakyCell(Cell):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch04_leaky_cell.py
-# The grader skips this file until you change it. c35cfbdf
+# 解答を確かめるには：minivhred grade ch04_leaky_cell.py
+# The grader skips this file until you change it. 8b157946

@@ -30,6 +30,6 @@ class RNN(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch04_rnn_backward.py
-# Do not leave the work to the library's Recurrent.
-# The grader skips this file until you change it. 565e7f5e
+# 解答を確かめるには：minivhred grade ch04_rnn_backward.py
+# ライブラリのRecurrentに計算を任せてはいけません。
+# The grader skips this file until you change it. 98768ffe

@@ -23,6 +23,6 @@ class TanhCell(Cell):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch04_tanh_cell.py
-# Do not leave the work to the library's TanhCell.
-# The grader skips this file until you change it. 8a142522
+# 解答を確かめるには：minivhred grade ch04_tanh_cell.py
+# ライブラリのTanhCellに計算を任せてはいけません。
+# The grader skips this file until you change it. 46f163e8

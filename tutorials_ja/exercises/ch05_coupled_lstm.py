@@ -29,6 +29,6 @@ class CoupledLSTMCell(Cell):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch05_coupled_lstm.py
-# Do not leave the work to the library's LSTMCell.
-# The grader skips this file until you change it. cdde8b5f
+# 解答を確かめるには：minivhred grade ch05_coupled_lstm.py
+# ライブラリのLSTMCellに計算を任せてはいけません。
+# The grader skips this file until you change it. 7344dc5f

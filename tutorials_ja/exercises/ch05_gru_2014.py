@@ -35,5 +35,5 @@ class GRU2014(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch05_gru_2014.py
-# The grader skips this file until you change it. 9f0e4ed5
+# 解答を確かめるには：minivhred grade ch05_gru_2014.py
+# The grader skips this file until you change it. c73a590d

@@ -29,6 +29,6 @@ class GRUCell(Cell):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch05_gru_backward.py
-# Do not leave the work to the library's GRUCell.
-# The grader skips this file until you change it. de35939c
+# 解答を確かめるには：minivhred grade ch05_gru_backward.py
+# ライブラリのGRUCellに計算を任せてはいけません。
+# The grader skips this file until you change it. 4c2af444

@@ -20,6 +20,6 @@ def gru_step(x, h, Wx, bx, Wh, bh):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch05_gru_forward.py
-# Do not leave the work to the library's GRUCell.
-# The grader skips this file until you change it. 38b011b7
+# 解答を確かめるには：minivhred grade ch05_gru_forward.py
+# ライブラリのGRUCellに計算を任せてはいけません。
+# The grader skips this file until you change it. 73bbb865

@@ -34,6 +34,6 @@ class LSTMCell(Cell):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch05_lstm_backward.py
-# Do not leave the work to the library's LSTMCell.
-# The grader skips this file until you change it. 72db28ef
+# 解答を確かめるには：minivhred grade ch05_lstm_backward.py
+# ライブラリのLSTMCellに計算を任せてはいけません。
+# The grader skips this file until you change it. 0ed9edde

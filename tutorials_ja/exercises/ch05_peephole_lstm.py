@@ -41,5 +41,5 @@ class PeepholeLSTMCell(Cell):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch05_peephole_lstm.py
-# The grader skips this file until you change it. 6c53a95a
+# 解答を確かめるには：minivhred grade ch05_peephole_lstm.py
+# The grader skips this file until you change it. 63ec6d50

@@ -27,5 +27,5 @@ class L2Pooling(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch06_l2_pooling.py
-# The grader skips this file until you change it. 952ca54a
+# 解答を確かめるには：minivhred grade ch06_l2_pooling.py
+# The grader skips this file until you change it. 2c2fc228

@@ -37,6 +37,6 @@ class Recurrent(layers.Recurrent):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch06_packed_backward.py
-# Do not leave the work to the library's Recurrent.
-# The grader skips this file until you change it. 477816e6
+# 解答を確かめるには：minivhred grade ch06_packed_backward.py
+# ライブラリのRecurrentに計算を任せてはいけません。
+# The grader skips this file until you change it. 327ca0d5

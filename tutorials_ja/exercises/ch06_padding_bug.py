@@ -23,5 +23,5 @@ def encode(x, lengths, Wx, Wh):
     return h
 
 
-# To check your answer: minivhred grade ch06_padding_bug.py
-# The grader skips this file until you change it. e6d4d173
+# 解答を確かめるには：minivhred grade ch06_padding_bug.py
+# The grader skips this file until you change it. 781afe45

@@ -24,6 +24,6 @@ def beam_search(step, state, width, length):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch07_beam_search.py
-# Do not leave the work to the library's decode, _beam_search.
-# The grader skips this file until you change it. e15b777d
+# 解答を確かめるには：minivhred grade ch07_beam_search.py
+# ライブラリのdecode, _beam_searchに計算を任せてはいけません。
+# The grader skips this file until you change it. b1d3d58b

@@ -20,5 +20,5 @@ def min_p_probabilities(logits, min_p, temperature):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch07_min_p.py
-# The grader skips this file until you change it. 4e37e966
+# 解答を確かめるには：minivhred grade ch07_min_p.py
+# The grader skips this file until you change it. beb7d035

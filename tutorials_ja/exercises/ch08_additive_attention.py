@@ -34,5 +34,5 @@ class AdditiveAttention(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch08_additive_attention.py
-# The grader skips this file until you change it. 51b6ac1e
+# 解答を確かめるには：minivhred grade ch08_additive_attention.py
+# The grader skips this file until you change it. 17f9b92e

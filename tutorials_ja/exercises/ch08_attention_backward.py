@@ -25,6 +25,6 @@ class DotAttention(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch08_attention_backward.py
-# Do not leave the work to the library's Attention.
-# The grader skips this file until you change it. 664bd9bc
+# 解答を確かめるには：minivhred grade ch08_attention_backward.py
+# ライブラリのAttentionに計算を任せてはいけません。
+# The grader skips this file until you change it. 9116f7c0

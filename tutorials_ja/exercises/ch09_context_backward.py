@@ -3,15 +3,14 @@
     c_n = RNN(c_{n-1}, e_n)、初期状態は c_0 = 0
 
 e (U, D) は、S 個の対話に含まれる発話の要約をパッキングしたものです。出力 c (U, H) は、
-各発話にその「直前」の文脈ベクトルを与えます。つまり、発話 n の行には c_{n-1} が
-入ります。
+各発話を読む「前」の文脈ベクトルです。つまり、発話 n の行には c_{n-1} が入ります。
 
 先頭の S 行は、各対話の最初の発話です。残りの行については、1つ前の発話の行番号が
 `dialogues.previous` (U - S,) に順番どおり入っています。
 
 `backward` は dc (U, H) を受け取り、de (U, D) を返します。
 `self.rnn.backward(dafter, cache.rnn)` を呼び出してください。
-これはRNN自身の勾配に加算したうえで、入力と初期状態の勾配を返します。
+これはRNNのパラメータの勾配に加算したうえで、入力と初期状態の勾配を返します。
 """
 
 import numpy as np
@@ -33,6 +32,6 @@ class Context(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch09_context_backward.py
-# Do not leave the work to the library's Context.
-# The grader skips this file until you change it. 8b60f134
+# 解答を確かめるには：minivhred grade ch09_context_backward.py
+# ライブラリのContextに計算を任せてはいけません。
+# The grader skips this file until you change it. 0ac765fe

@@ -19,6 +19,6 @@ def conditions(e, We, Wc):
     return np.stack(c[1:])
 
 
-# To check your answer: minivhred grade ch09_context_bug.py
-# Do not leave the work to the library's Context.
-# The grader skips this file until you change it. ff9b8504
+# 解答を確かめるには：minivhred grade ch09_context_bug.py
+# ライブラリのContextに計算を任せてはいけません。
+# The grader skips this file until you change it. dd2d6ed6

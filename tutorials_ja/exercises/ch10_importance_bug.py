@@ -22,5 +22,5 @@ def log_likelihood(log_joint, log_q):
     return largest + np.log(weights).mean(axis=0)
 
 
-# To check your answer: minivhred grade ch10_importance_bug.py
-# The grader skips this file until you change it. b7af363f
+# 解答を確かめるには：minivhred grade ch10_importance_bug.py
+# The grader skips this file until you change it. a2cb9b75

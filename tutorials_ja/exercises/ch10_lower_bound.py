@@ -16,5 +16,5 @@ def bound_and_gap(prior, likelihood, q):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch10_lower_bound.py
-# The grader skips this file until you change it. 80a0a059
+# 解答を確かめるには：minivhred grade ch10_lower_bound.py
+# The grader skips this file until you change it. bd7ab755

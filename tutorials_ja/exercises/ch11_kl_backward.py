@@ -20,6 +20,6 @@ class GaussianKL(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch11_kl_backward.py
-# Do not leave the work to the library's GaussianKL.
-# The grader skips this file until you change it. 4a87c1ee
+# 解答を確かめるには：minivhred grade ch11_kl_backward.py
+# ライブラリのGaussianKLに計算を任せてはいけません。
+# The grader skips this file until you change it. 7c1b08ae

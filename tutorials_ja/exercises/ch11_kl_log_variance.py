@@ -21,6 +21,6 @@ class LogVarianceKL(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch11_kl_log_variance.py
-# Do not leave the work to the library's GaussianKL.
-# The grader skips this file until you change it. 5d6f8130
+# 解答を確かめるには：minivhred grade ch11_kl_log_variance.py
+# ライブラリのGaussianKLに計算を任せてはいけません。
+# The grader skips this file until you change it. 171b7b16

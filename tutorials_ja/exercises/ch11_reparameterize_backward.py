@@ -19,6 +19,6 @@ class Reparameterize(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch11_reparameterize_backward.py
-# Do not leave the work to the library's Reparameterize.
-# The grader skips this file until you change it. a2c3cbde
+# 解答を確かめるには：minivhred grade ch11_reparameterize_backward.py
+# ライブラリのReparameterizeに計算を任せてはいけません。
+# The grader skips this file until you change it. e1572dd3

@@ -21,6 +21,6 @@ class LogVarianceSampler(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch11_sampler_log_variance.py
-# Do not leave the work to the library's Reparameterize.
-# The grader skips this file until you change it. 5928b2a9
+# 解答を確かめるには：minivhred grade ch11_sampler_log_variance.py
+# ライブラリのReparameterizeに計算を任せてはいけません。
+# The grader skips this file until you change it. 394a495e

@@ -17,6 +17,6 @@ def loss(token_nll, kl):
     return reconstruction + kl_per_turn.mean()
 
 
-# To check your answer: minivhred grade ch12_objective_bug.py
-# Do not leave the work to the library's Objective.
-# The grader skips this file until you change it. e3d38de7
+# 解答を確かめるには：minivhred grade ch12_objective_bug.py
+# ライブラリのObjectiveに計算を任せてはいけません。
+# The grader skips this file until you change it. d3bf6113

@@ -37,6 +37,6 @@ class MyVHRED(VHRED):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch12_vhred_backward.py
-# Do not leave the work to the library's VHRED.
-# The grader skips this file until you change it. 35d1c192
+# 解答を確かめるには：minivhred grade ch12_vhred_backward.py
+# ライブラリのVHREDに計算を任せてはいけません。
+# The grader skips this file until you change it. 2ed722a7

@@ -1,6 +1,6 @@
 """総仕上げです。自作のセル、サンプラー、KLをVHREDに組み込み、話をさせてみましょう。
 
-MyCellは、好きなリカレントセルでかまいません。演習で作ったものでも、
+MyCellは、好きなRNNのセルでかまいません。演習で作ったものでも、
 自分で考案したものでも使えます。`gates` と `states` に、ゲートと状態の名前を
 書いてください。ax と ah は、ゲートごとに (B, H) の配列を持ちます。
 `state` は状態ごとに同様の配列を持つタプルで、先頭が h です。新しい h は、
@@ -57,6 +57,6 @@ if __name__ == "__main__":
     train_and_talk(MyCell(), MySampler(), MyKL())
 
 
-# To check your answer: minivhred grade ch13_capstone.py
-# Do not leave the work to the library's GRUCell, LSTMCell, TanhCell, Reparameterize, GaussianKL.
-# The grader skips this file until you change it. a9253341
+# 解答を確かめるには：minivhred grade ch13_capstone.py
+# ライブラリのGRUCell, LSTMCell, TanhCell, Reparameterize, GaussianKLに計算を任せてはいけません。
+# The grader skips this file until you change it. 3322a2a2

@@ -16,5 +16,5 @@ def cyclical_beta(step, period, rise):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch13_cyclical_annealing.py
-# The grader skips this file until you change it. 0f1a0bcb
+# 解答を確かめるには：minivhred grade ch13_cyclical_annealing.py
+# The grader skips this file until you change it. 65405624

@@ -26,5 +26,5 @@ class FreeBits(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch13_free_bits.py
-# The grader skips this file until you change it. 156cf66b
+# 解答を確かめるには：minivhred grade ch13_free_bits.py
+# The grader skips this file until you change it. 4ba6be84

@@ -14,6 +14,6 @@ def distinct(replies, n):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch14_distinct_n.py
-# Do not leave the work to the library's distinct_share.
-# The grader skips this file until you change it. 114e23d3
+# 解答を確かめるには：minivhred grade ch14_distinct_n.py
+# ライブラリのdistinct_shareに計算を任せてはいけません。
+# The grader skips this file until you change it. 95e1189e

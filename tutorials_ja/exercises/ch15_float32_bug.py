@@ -24,5 +24,5 @@ def rnn_step(ax, h, Wh, alive):
     return mask * h_new + (1 - mask) * h
 
 
-# To check your answer: minivhred grade ch15_float32_bug.py
-# The grader skips this file until you change it. bc8b22ee
+# 解答を確かめるには：minivhred grade ch15_float32_bug.py
+# The grader skips this file until you change it. 2e962c95

@@ -12,6 +12,6 @@ def encode(ids, merges):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch16_bpe_encode.py
-# Do not leave the work to the library's apply_merges.
-# The grader skips this file until you change it. a95639db
+# 解答を確かめるには：minivhred grade ch16_bpe_encode.py
+# ライブラリのapply_mergesに計算を任せてはいけません。
+# The grader skips this file until you change it. 97c21831

@@ -15,5 +15,5 @@ def split(text, tokens, nll):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch16_unigram_split.py
-# The grader skips this file until you change it. d1d9df43
+# 解答を確かめるには：minivhred grade ch16_unigram_split.py
+# The grader skips this file until you change it. d978c798

@@ -28,6 +28,6 @@ class CausalAttention(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch17_causal_attention.py
-# Do not leave the work to the library's SelfAttention.
-# The grader skips this file until you change it. 780ef5b2
+# 解答を確かめるには：minivhred grade ch17_causal_attention.py
+# ライブラリのSelfAttentionに計算を任せてはいけません。
+# The grader skips this file until you change it. 147a3d85

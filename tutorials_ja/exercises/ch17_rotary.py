@@ -33,5 +33,5 @@ class Rotary(Layer):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch17_rotary.py
-# The grader skips this file until you change it. 74192c87
+# 解答を確かめるには：minivhred grade ch17_rotary.py
+# The grader skips this file until you change it. 7a59deb0

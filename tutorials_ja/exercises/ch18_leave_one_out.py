@@ -18,5 +18,5 @@ def reinforce(logits, drawn, f):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch18_leave_one_out.py
-# The grader skips this file until you change it. fe0bea81
+# 解答を確かめるには：minivhred grade ch18_leave_one_out.py
+# The grader skips this file until you change it. 48ae9fd5

@@ -15,5 +15,5 @@ def optimum(log_reference, reward, beta):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch18_tuned_optimum.py
-# The grader skips this file until you change it. 673a503e
+# 解答を確かめるには：minivhred grade ch18_tuned_optimum.py
+# The grader skips this file until you change it. f8dad776

@@ -17,5 +17,5 @@ def to_pytorch(Wx, Wh, bx, bh, gates):
     raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch19_gru_layout.py
-# The grader skips this file until you change it. 5d64d32e
+# 解答を確かめるには：minivhred grade ch19_gru_layout.py
+# The grader skips this file until you change it. e535baf8

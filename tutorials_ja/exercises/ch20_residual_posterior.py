@@ -35,6 +35,6 @@ class ResidualVHRED(VHRED):
         raise NotImplementedError  # your code here
 
 
-# To check your answer: minivhred grade ch20_residual_posterior.py
-# Do not leave the work to the library's VHRED.
-# The grader skips this file until you change it. a7207691
+# 解答を確かめるには：minivhred grade ch20_residual_posterior.py
+# ライブラリのVHREDに計算を任せてはいけません。
+# The grader skips this file until you change it. b81896c3

@@ -69,6 +69,6 @@ def _as_method(kind: type, path: Path) -> Any:
         raise Wrong(_("Keep the line that begins `def backward(`."))
     module = ast.parse("def within(__class__): return backward")
     cast(ast.FunctionDef, module.body[0]).body[:0] = written
-    space = vars(sys.modules[kind.__module__]) | {"__name__": "edited"}
+    space: dict[str, Any] = vars(sys.modules[kind.__module__]) | {"__name__": "edited"}
     exec(compile(module, path, "exec"), space)
     return space["within"](kind)
