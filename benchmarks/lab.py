@@ -69,6 +69,13 @@ def measure(page: Page, lab: str, site: Path) -> None:
             waits.append(seconds(page, lambda field=field: field.press("Enter"), reply))
         print(f"Replies in {language}, the first with its download:", *(f"{x:.1f}" for x in waits))
 
+    page.goto(f"{lab}index.html#file")
+    start = time.perf_counter()
+    pressing("Run")()
+    page.get_by_text("Done.").wait_for(timeout=600_000)
+    printed = page.locator("pre[role=log]").inner_text()
+    print(f"The one file, in {time.perf_counter() - start:.0f} s:\n{printed}")
+
 
 def main() -> None:
     site = Path(sys.argv[1] if sys.argv[1:] else "build/site")

@@ -88,7 +88,7 @@ def _claims(r: Results) -> list[str]:
     )
     return [
         f"One reply to each of {r['contexts']:,} histories, by {r['decoding']}. "
-        "The two runs trained for the same minutes.",
+        "The two runs took the same steps.",
         _table(["Measure", "True replies", HRED, VHRED, f"{VHRED} − {HRED}"], rows),
         "\n".join(
             f'- The claim "{claim}" is **{verdict(r["differences"][key])}**.'

@@ -100,9 +100,9 @@ def _blocks(source: str) -> list[tuple[str, str]]:
 
 
 def _render(blocks: list[str]) -> str:
-    # A link to another notebook leads to its page in the site.
+    # A link to another notebook leads to its page in the site. One to a file is dropped.
     text = re.sub(r"\]\((\w+)\.(?:ipynb|md)\)", r"](../tutorials/\1.html)", "\n\n".join(blocks))
-    return MARKDOWN.render(text)
+    return MARKDOWN.render(re.sub(r"\[([^\]]*)\]\([\w./]+\.(?:py|md)\)", r"\1", text))
 
 
 def _highlight(code: str, language: str, _attributes: str) -> str:

@@ -21,11 +21,11 @@ TRAIN, VALID = 10_000, 500  # dialogues
 class ToyData:
     """Dialogues of the toy world in "en" or "ja". `train` and `valid` hold them as token ids."""
 
-    kind = ToyWorld
+    _kind = ToyWorld
 
     def __init__(self, language: str = "en", seed: int = 0) -> None:
         rng = np.random.default_rng(seed)
-        self.world, self.tokenizer = self.kind(language), Tokenizer()
+        self.world, self.tokenizer = self._kind(language), Tokenizer()
         self.train_text = self.world.sample(TRAIN, rng)
         self.valid_text = self.world.sample(VALID, rng)
         # Built from the whole world, so that a token has the same id under every seed.
@@ -82,7 +82,7 @@ class ToyData:
 class MannerData(ToyData):
     """The same for the world of manners."""
 
-    kind = MannerWorld
+    _kind = MannerWorld
     world: MannerWorld
 
     def meaning(self, reply: str, topic: str) -> tuple[str, str] | None:

@@ -25,14 +25,17 @@ def test_each_name_of_a_term_finds_the_chapter_that_teaches_it(page, address, ed
 
 
 def test_the_switch_keeps_the_readers_place(page, address):
+    def switch():  # Playwright's own click would first scroll, to clear the sticky header
+        expect(page.locator(".other-edition")).to_have_attribute("href", re.compile("at="))
+        page.locator(".other-edition").dispatch_event("click")
+
     page.goto(f"{address}/tutorials/12_vhred.html")
     page.evaluate("MathJax.startup.promise")
     page.locator("#summary").evaluate("x => x.scrollIntoView({behavior: 'instant'})")
-    expect(page.locator(".other-edition")).to_have_attribute("href", re.compile("at="))
-    page.locator(".other-edition").click()
-    expect(page.get_by_role("heading", name="まとめ")).to_be_in_viewport()
-    page.locator(".other-edition").click()
-    expect(page.get_by_role("heading", name="Summary")).to_be_in_viewport()
+    switch()
+    expect(page.get_by_role("heading", name="まとめ")).to_be_in_viewport(timeout=60_000)
+    switch()
+    expect(page.get_by_role("heading", name="Summary")).to_be_in_viewport(timeout=60_000)
 
     page.goto(f"{address}/slides/12_vhred.html#3")
     page.get_by_role("link", name="日本語").click()

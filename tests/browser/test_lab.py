@@ -157,7 +157,7 @@ def test_hred_nears_its_floor_while_the_page_answers(page, lab):
     press(page, "Train anew")
     expect(shown(page, ".score")).to_contain_text("step")
     page.get_by_role("link", name="Talk").click()
-    page.get_by_label("English").fill("typed meanwhile")
+    page.locator("#talk-en input").fill("typed meanwhile")
     page.go_back()
     assert "step 600" not in shown(page, ".score").inner_text()
     expect(shown(page, ".score")).to_contain_text("step 600")
@@ -181,15 +181,15 @@ def test_z_moves_by_pointer_and_by_key_and_stays_when_the_topic_changes(page, ad
 
 def test_talk_keeps_text_as_text_and_waits_for_the_input_method(page, lab):
     lab("talk")
-    field, markup = page.get_by_label("日本語"), "<img src=x onerror=alert(1)>"
+    field, markup = page.locator("#talk-ja input"), "<img src=x onerror=alert(1)>"
     field.fill("こんにちは")
     for composing in ({"isComposing": True}, {"keyCode": 229}):
         field.dispatch_event("keydown", {"key": "Enter", **composing})
     assert page.locator("#runtime").is_hidden()
     field.press("Enter")
     expect(page.locator("#talk-ja .bot small").first).to_contain_text("%")
-    page.get_by_label("English").fill(markup)
-    page.get_by_label("English").press("Enter")
+    page.locator("#talk-en input").fill(markup)
+    page.locator("#talk-en input").press("Enter")
     expect(page.locator("#talk-en .you")).to_have_text(markup)
     assert page.locator("img").count() == 0
 

@@ -89,8 +89,8 @@ def test_the_front_door_leads_to_slides_source_and_the_project(page, address):
     assert page.locator("article .cell_input:visible").count() == 0
     page.goto(f"{address}/tutorials/12_vhred.html")
     assert page.locator("article a[href$='slides/12_vhred.html']").count() == 1
-    page.locator("article a[href$='#GaussianKL']").first.click()
-    assert "class GaussianKL" in page.locator("#GaussianKL").inner_text()
+    page.locator("article a[href$='#Context']").first.click()
+    assert "class Context" in page.locator("#Context").inner_text()
     names = zipfile.ZipFile(SITE / "minivhred.zip").namelist()
     assert {"minivhred/setup.cfg", "minivhred/tutorials/vhred.py"} <= set(names)
     assert not any("solutions" in name or "teaching" in name for name in names)

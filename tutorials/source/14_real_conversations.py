@@ -621,8 +621,13 @@ better only if its curve is lower at the same diversity.
 
 This small sweep shows the method, and cannot name a winner. It has one training of each
 model, and 100 replies a point. Its judge never sees the history, and likes generic
-replies far more than people's. The full contest, in `docs/results.md` under "The fair
-contest", has three seeds, two languages and an independent judge.
+replies far more than people's.
+
+The [full contest](../docs/results.md) has three seeds, two languages, equal training
+times and a Transformer as its judge. **Neither model wins it.** In English, VHRED is a
+little ahead at some settings. In Japanese, HRED with top-p is ahead or level. In both,
+$z$ alone cannot reach the diversity that sampling does. So diversity is no reason to
+choose VHRED. The handle is.
 
 ## The handle on real text
 
