@@ -22,7 +22,7 @@ def shown_words():
 
 def exported():
     found = pkgutil.walk_packages(minivhred.__path__, "minivhred.")
-    names = [x.name for x in found if not re.search(r"__main__|\.tutorials\.", x.name)]
+    names = [x.name for x in found if not re.search(r"__main__|\.tutorials", x.name)]
     for module in map(importlib.import_module, ["minivhred", *names]):
         for name in getattr(module, "__all__", ()):
             yield f"{module.__name__}.{name}", getattr(module, name)

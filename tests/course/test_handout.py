@@ -10,7 +10,7 @@ def test_the_whole_book_is_copied_with_no_source_or_solution(command, tmp_path):
     folder = tmp_path / "新しい course"
     assert result.status == 0
     assert [path.name[:2] for path in sorted(folder.glob("[0-9]*.ipynb"))] == [
-        f"{number:02}" for number in range(1, 16)
+        f"{number:02}" for number in range(21)
     ]
     assert len(list(folder.glob("exercises/ch*.py"))) >= 30
     assert {path.name for path in folder.iterdir() if path.is_dir()} == {"exercises", "images"}
@@ -50,6 +50,6 @@ def test_one_week(tmp_path, command, refusal):
     assert command("tutorials", tmp_path, "--only", "CH05,ch06_l2").status == 0
     assert [path.name for path in tmp_path.glob("*.ipynb")] == ["05_gates.ipynb"]
     tasks = {path.stem for path in tmp_path.glob("exercises/ch*.py")}
-    assert len(tasks) == 6 and {name[:4] for name in tasks - {"ch06_l2_pooling"}} == {"ch05"}
+    assert len(tasks) == 7 and {name[:4] for name in tasks - {"ch06_l2_pooling"}} == {"ch05"}
     assert (tmp_path / "glossary.md").exists()
     assert "'ch99'" in refusal("tutorials", tmp_path, "--only", "ch99")
