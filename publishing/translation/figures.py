@@ -19,16 +19,19 @@ def keep_figures() -> None:
     import cloudpickle
 
     from minivhred.course import notebook
+    from minivhred.gradcheck.figure import GradientFigure
 
-    draw = notebook.as_png
+    def keeping(draw: Callable[[Any], bytes]) -> Callable[..., bytes]:
+        def draw_and_keep(figure: Any) -> bytes:
+            png = draw(figure)
+            KEPT.mkdir(parents=True, exist_ok=True)
+            (KEPT / hashlib.sha256(png).hexdigest()).write_bytes(cloudpickle.dumps(figure))
+            return png
 
-    def keeping(figure: Any) -> bytes:
-        png = draw(figure)
-        KEPT.mkdir(parents=True, exist_ok=True)
-        (KEPT / hashlib.sha256(png).hexdigest()).write_bytes(cloudpickle.dumps(figure))
-        return png
+        return draw_and_keep
 
-    notebook.as_png = keeping
+    notebook.as_png = keeping(notebook.as_png)
+    GradientFigure._repr_png_ = keeping(GradientFigure._repr_png_)  # type: ignore[method-assign]
 
 
 def redrawn(picture: str, lookup: Callable[[str], str]) -> str | None:

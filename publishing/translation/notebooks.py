@@ -3,6 +3,7 @@
 import hashlib
 import html
 import json
+import re
 from pathlib import Path
 
 import nbformat
@@ -14,6 +15,9 @@ from publishing import rules
 from publishing.translation import FIGURE, Lookup
 from publishing.translation.figures import redrawn
 from publishing.translation.markdown import translate_markdown
+from publishing.translation.reports import retold, translate_report
+
+EMBEDDED = re.compile(r'(?<="data:image/png;base64,)[^"]+')  # the picture in a failed report
 
 
 class NotBuiltError(Exception):
@@ -36,8 +40,11 @@ def translate_notebook(path: Path, lookup: Lookup) -> NotebookNode:
             data, about = output.get("data", {}), output.get("metadata", {})
             if "image/png" in data:
                 data["text/plain"] = about["image/png"]["alt"] = label(data["text/plain"])
-                drawn_from = [data["image/png"].strip(), *map(label, about.pop("labels", []))]
-                about["key"] = hashlib.sha256(json.dumps(drawn_from).encode()).hexdigest()[:16]
+                about["key"] = _key(data["image/png"].strip(), *map(label, about.pop("labels", [])))
+            elif "text/html" in data:
+                data["text/html"] = translate_report(data["text/html"])
+                if EMBEDDED.search(data["text/html"]):
+                    about["key"] = _key(data["text/html"])
             elif "text/markdown" in data and "minivhred" not in about:
                 rows = (row[2:-2].split(" | ") for row in data["text/markdown"].split("\n"))
                 cells = ([as_cell(label(html.unescape(x))) for x in row] for row in rows)
@@ -48,15 +55,27 @@ def translate_notebook(path: Path, lookup: Lookup) -> NotebookNode:
 def draw_pictures(notebook: NotebookNode, earlier: Path, lookup: Lookup, draw: bool) -> None:
     """Take each from the earlier translation if it still holds. If not, `draw` it again."""
     old = _pictures(nbformat.read(earlier, 4)) if earlier.exists() else []
-    known = {x.metadata.get("key"): x.data["image/png"] for x in old}
+    known = {x.metadata.key: _picture(x) for x in old}
     for output in _pictures(notebook):
-        picture = known.get(output.metadata.key)
+        picture, in_report = known.get(output.metadata.key), "text/html" in output.data
         if draw and not picture:
-            picture = redrawn(output.data["image/png"], lambda x: lookup(x, FIGURE))
+            words = retold if in_report else lambda x: lookup(x, FIGURE)
+            picture = redrawn(_picture(output), words)
             if not picture:
                 raise NotBuiltError(f"First run: python -m publishing.notebooks {earlier.stem}")
-        output.data["image/png"] = picture or ""
+        if in_report:
+            output.data["text/html"] = EMBEDDED.sub(picture or "", output.data["text/html"])
+        else:
+            output.data["image/png"] = picture or ""
+
+
+def _key(*drawn_from: str) -> str:
+    return hashlib.sha256(json.dumps(drawn_from).encode()).hexdigest()[:16]
+
+
+def _picture(output: NotebookNode) -> str:
+    return str(output.data.get("image/png") or EMBEDDED.findall(output.data["text/html"])[0])
 
 
 def _pictures(notebook: NotebookNode) -> list[NotebookNode]:
-    return [output for output in rules.outputs(notebook) if "image/png" in output.get("data", {})]
+    return [output for output in rules.outputs(notebook) if "key" in output.get("metadata", {})]

@@ -1,14 +1,20 @@
 """The Japanese edition is held to the English one, passage by passage."""
 
 import nbformat
+import numpy as np
 import pytest
 
+from minivhred.cli.options import speaking
 from minivhred.course.labels import translate_label
+from minivhred.gradcheck import check_gradients
+from minivhred.layers import Linear
 from publishing import TUTORIALS
 from publishing.translation import EDITION, catalogue
 from publishing.translation import __main__ as steps
 from publishing.translation.agreement import disagreements
 from publishing.translation.markdown import translate_markdown
+from publishing.translation.notebooks import EMBEDDED
+from publishing.translation.reports import translate_report
 
 PAGE = """## A title
 
@@ -78,6 +84,21 @@ def test_a_changed_passage_fails_until_it_is_marked_and_then_shows_in_english(
     assert list(steps.out_of_step("page")) == []
     assert catalogue.Catalogue("page").lookup(*new) == new[0]
     assert "Was: 損失は小さいです。" in page.path.read_text("utf-8")
+
+
+@pytest.mark.parametrize("factor", [1, -1, 2])
+def test_a_stored_report_is_retold_as_the_checker_says_it_in_japanese(factor):
+    class Scaled(Linear):
+        def backward(self, dy, cache):
+            return factor * super().backward(dy, cache)
+
+    def report(language):
+        rng = np.random.default_rng(0)
+        with speaking(language):
+            markup = check_gradients(Scaled(3, 2, rng), rng.normal(size=(4, 3)))._repr_html_()
+        return EMBEDDED.sub("", markup)
+
+    assert translate_report(report("en")) == report("ja") != report("en")
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in TUTORIALS.glob("*.ipynb")))

@@ -13,7 +13,7 @@ any backward pass.
 **You need:** ids and the nll from [chapter 1](01_dialogue_as_probability.ipynb), the
 chain rule of calculus, and matrix products.
 
-**Running time:** about 10 seconds on two cores.
+**Running time:** about 5 seconds on two cores.
 """
 
 # %%

@@ -13,7 +13,7 @@ gradient clipping.
 **You need:** the backward rules of [chapter 2](02_backward_by_hand.ipynb), and the
 training loop of [chapter 3](03_training.ipynb).
 
-**Running time:** about 5 seconds on two cores.
+**Running time:** about 10 seconds on two cores.
 """
 
 # %%

@@ -12,7 +12,7 @@ Then you will train them.
 **You need:** the floors of [chapter 1](01_dialogue_as_probability.ipynb), and the RNN
 and the GRU of chapters [4](04_recurrence.ipynb) and [5](05_gates.ipynb).
 
-**Running time:** about 20 seconds on two cores.
+**Running time:** about 15 seconds on two cores.
 """
 
 # %%

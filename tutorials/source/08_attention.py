@@ -15,7 +15,7 @@ encoder.
 packing and Seq2Seq from [chapter 6](06_seq2seq.ipynb), and greedy decoding from
 [chapter 7](07_choosing_words.ipynb).
 
-**Running time:** about 25 seconds on two cores.
+**Running time:** about 15 seconds on two cores.
 """
 
 # %%

@@ -15,7 +15,7 @@ importance sampling.
 and HRED ([chapter 9](09_hred.ipynb)). [Appendix B](appendix_probability.ipynb) reviews
 the probability.
 
-**Running time:** about 10 seconds on two cores.
+**Running time:** about 5 seconds on two cores.
 """
 
 # %%

@@ -14,7 +14,7 @@ Gaussian, the KL of two Gaussians, and a whole VAE.
 ([chapter 3](03_training.ipynb)), the sigmoid ([chapter 5](05_gates.ipynb)) and the ELBO
 ([chapter 10](10_the_lower_bound.ipynb)).
 
-**Running time:** about 25 seconds on two cores.
+**Running time:** about 20 seconds on two cores.
 """
 
 # %%

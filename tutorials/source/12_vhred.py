@@ -13,7 +13,7 @@ Then you will train it.
 ([chapter 10](10_the_lower_bound.ipynb)), and the Gaussian layers
 ([chapter 11](11_vae.ipynb)).
 
-**Running time:** about 25 seconds on two cores.
+**Running time:** about 10 seconds on two cores.
 """
 
 # %%

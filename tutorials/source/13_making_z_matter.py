@@ -14,7 +14,7 @@ bits, forward and backward.
 the Gaussian KL from [chapter 11](11_vae.ipynb), and VHRED from
 [chapter 12](12_vhred.ipynb).
 
-**Running time:** about 60 seconds on two cores.
+**Running time:** about 35 seconds on two cores.
 """
 
 # %%

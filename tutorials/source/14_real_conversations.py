@@ -15,7 +15,7 @@ how sure a score is, metrics for replies, and a fair contest between two models.
 beam search and top-p from [chapter 7](07_choosing_words.ipynb), importance sampling from
 [chapter 10](10_the_lower_bound.ipynb), and [chapter 13](13_making_z_matter.ipynb).
 
-**Running time:** about 50 seconds on two cores.
+**Running time:** about 30 seconds on two cores.
 """
 
 # %%

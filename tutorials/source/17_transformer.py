@@ -15,7 +15,7 @@ a whole Transformer, each forward and backward.
 [chapter 3](03_training.ipynb), attention from [chapter 8](08_attention.ipynb), and for
 the last section, subwords from [chapter 16](16_subwords.ipynb).
 
-**Running time:** about 25 seconds on two cores.
+**Running time:** about 15 seconds on two cores.
 """
 
 # %%

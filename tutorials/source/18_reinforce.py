@@ -14,7 +14,7 @@ dialogue model toward a preference, under a KL penalty.
 ([chapter 10](10_the_lower_bound.ipynb)) and reparameterization
 ([chapter 11](11_vae.ipynb)).
 
-**Running time:** about 10 seconds on two cores.
+**Running time:** about 15 seconds on two cores.
 """
 
 # %%

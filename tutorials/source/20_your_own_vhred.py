@@ -13,7 +13,7 @@ Then, with no help, a model that the book has not shown you.
 **You need:** the chapters up to [chapter 13](13_making_z_matter.ipynb). You can come
 here straight from there.
 
-**Running time:** about 25 seconds on two cores.
+**Running time:** about 15 seconds on two cores.
 """
 
 # %%

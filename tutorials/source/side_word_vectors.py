@@ -12,7 +12,7 @@ this trip.
 **You need:** the embedding from [chapter 2](02_backward_by_hand.ipynb), and Adam from
 [chapter 3](03_training.ipynb).
 
-**Running time:** about 15 seconds on two cores.
+**Running time:** about 20 seconds on two cores.
 """
 
 # %%
