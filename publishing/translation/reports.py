@@ -36,16 +36,20 @@ def retold(text: str) -> str:
         if found := pattern.match(text):
             fields = {name: retold(x) for name, x in found.groupdict().items()}
             return translation.format(**fields) + retold(text[found.end() :])
-    return text
+    plain = text.replace(" has the wrong", " is of the wrong")  # as before `idiomatic`
+    return text if plain == text else retold(plain)
 
 
 @cache
 def _messages() -> list[tuple[re.Pattern[str], str]]:
     """The wordiest first, since it says the most about a text that it matches."""
-    found = sorted(
-        Catalogue("messages").translated(), key=lambda x: -len(re.sub("{.*?}", "", x[0][0]))
-    )
-    return [(_pattern(message), re.sub(r"[!:][^{}]*}", "}", x)) for (message, _), x in found]
+    known = {message: x for (message, _), x in Catalogue("messages").translated()}
+    found = sorted(filter(_letters, known), key=_letters, reverse=True)
+    return [(_pattern(x), re.sub(r"[!:][^{}]*}", "}", known[x])) for x in found]
+
+
+def _letters(message: str) -> int:
+    return sum(map(str.isalpha, re.sub("{.*?}", "", message)))
 
 
 def _pattern(message: str) -> re.Pattern[str]:
