@@ -35,7 +35,9 @@ def test_the_switch_keeps_the_readers_place(page, address):
     switch()
     expect(page.get_by_role("heading", name="まとめ")).to_be_in_viewport(timeout=60_000)
     switch()
-    expect(page.get_by_role("heading", name="Summary")).to_be_in_viewport(timeout=60_000)
+    expect(page.get_by_role("heading", name="Summary", exact=True)).to_be_in_viewport(
+        timeout=60_000
+    )
 
     page.goto(f"{address}/slides/12_vhred.html#3")
     page.get_by_role("link", name="日本語").click()

@@ -706,8 +706,9 @@ $$
   && \text{the sister ranks higher} \\
 \frac{\log 0.2}{\log 0.3} &\lt \left(\frac{9}{4}\right)^\lambda
   && \text{times } 9^\lambda / \log 0.3 \text{, which is negative} \\
-\lambda &\gt \frac{\log(\log 0.2 / \log 0.3)}{\log(9/4)} \approx 0.358
-  && \text{take logs}
+\lambda &\gt \frac{\log(\log 0.2 / \log 0.3)}{\log(9/4)}
+  && \text{take logs} \\
+&\approx 0.358
 \end{aligned}
 $$
 
