@@ -22,7 +22,7 @@ FRONT_END, WHEELS = ROOT / "lab", ROOT / "build" / "wheels"
 # The only build for Pyodide 314 so far. Take a final release when there is one.
 NUMPY, PLATFORM, PYTHON = "2.6.0rc1", "pyemscripten_2026_0_wasm32", "3.14"
 PYODIDE = ("pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json")
-STEPS = 300  # of the one-file VHRED, whose whole training would take many minutes there
+STEPS = 600  # enough for the one-file VHRED to keep the topic. All 3,000 would take many minutes
 
 
 class LeftOutError(Exception):
@@ -41,7 +41,7 @@ def build_lab(out: Path) -> None:
     (out / "pyodide").mkdir(parents=True)
     for name in PYODIDE:
         shutil.copyfile(FRONT_END / "node_modules" / "pyodide" / name, out / "pyodide" / name)
-    shutil.copyfile(numpy, out / "numpy.zip")
+    _write_numpy(out / "numpy.zip", numpy)
     write_library(out / "library.zip")
     for run in ("en", "ja", *RUNS.values()):
         folder = locate(run)
@@ -59,6 +59,15 @@ def write_library(path: Path) -> None:
     found = sorted((ROOT / "minivhred").rglob("*"))
     files = {x: x.read_bytes() for x in found if x.suffix in (".py", ".mo")}
     _pack(path, files | {ROOT / "regex.py": stand_in().encode()})
+
+
+def _write_numpy(path: Path, wheel: Path) -> None:
+    """Without its tests and type stubs, which are two fifths of the download."""
+    with zipfile.ZipFile(wheel) as archive:
+        kept = (
+            x for x in archive.namelist() if "/tests/" not in x and not x.endswith(("/", ".pyi"))
+        )
+        _pack(path, {ROOT / name: archive.read(name) for name in kept})
 
 
 def _pack(path: Path, files: dict[Path, bytes]) -> None:

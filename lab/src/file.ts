@@ -20,7 +20,7 @@ export function file() {
   const content = [
     paragraph(
       _(
-        "All of VHRED in one file. It checks its gradients, trains and talks. A browser is slower than your own Python, so the last line asks for a short training, of about a minute.",
+        "All of VHRED in one file. It checks its gradients, trains and talks. A browser is slower than your own Python, so the last line asks for a short training, of a minute or two.",
       ),
     ),
     editor.element,
