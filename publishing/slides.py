@@ -20,6 +20,7 @@ from minivhred.languages import N_, _, language_in_use
 
 TEMPLATE = Path(__file__).with_name("theme") / "slides.html"
 SHOWN = {"math_block", "table", "bullet_list", "ordered_list", "fence"}
+CODE_LINES = 18  # that a slide holds
 
 
 class Slide(NamedTuple):
@@ -68,7 +69,7 @@ def _in_both(text: str) -> tuple[str, str]:
 
 
 def _from_code(cell: NotebookNode) -> list[str]:
-    """Each figure, or else the tables and quoted source, or else the code itself."""
+    """Each figure, or else the tables and quoted source, or else the code and what it printed."""
     outputs = [output for output in cell.outputs if "data" in output]
     figures = [
         f'<img src="data:image/png;base64,{output.data["image/png"].strip()}" '
@@ -77,7 +78,13 @@ def _from_code(cell: NotebookNode) -> list[str]:
         if "image/png" in output.data
     ]
     tables = [output.data["text/markdown"] for output in outputs if "text/markdown" in output.data]
-    return figures or [_render(tables or [f"```python\n{cell.source}\n```"])]
+    if figures or tables:
+        return figures or [_render(tables)]
+    code = _render([f"```python\n{cell.source}\n```"])
+    if not (printed := "".join(output.get("text", "") for output in cell.outputs).rstrip()):
+        return [code]
+    result = f'<pre class="printed">{html.escape(printed)}</pre>'
+    return [code, result] if (code + result).count("\n") > CODE_LINES else [code + result]
 
 
 def _from_markdown(headline: str, source: str) -> Slide:

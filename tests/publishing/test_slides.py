@@ -32,3 +32,12 @@ def test_a_code_cell_shows_its_figure_or_else_its_code():
     _, drawn, code = deck(*cells)
     assert drawn.body == '<img src="data:image/png;base64,AAAA" alt="a &quot;plot&quot;">'
     assert code.body.startswith("<pre>") and "draw" in code.body
+
+
+def test_what_code_printed_stands_under_it_as_text_or_on_the_next_slide():
+    printed = [v4.new_output("stream", text="<end>\n")]
+    sources = ("say()", "say()\n" * 20)
+    cells = [v4.new_code_cell(x, metadata={"slide": "S"}, outputs=printed) for x in sources]
+    _, both, code, result = deck(*cells)
+    assert "say" in both.body and "&lt;end&gt;" in both.body
+    assert "&lt;end&gt;" in result.body and "say" not in result.body and "end" not in code.body
