@@ -78,6 +78,7 @@ def test_typical_mistakes_leave_no_english(japanese, tmp_path, name):
         assert not english_in(f"{result.message}\n{result.hint}")
 
 
+@pytest.mark.filterwarnings("error:Glyph")
 def test_a_report_is_japanese_as_text_as_html_and_as_a_picture(japanese):
     [report] = (bug.check() for bug in BUGS if bug.name == "Linear averages db")
     assert "5分の1です（5はバッチサイズと同じ値）" in report.diagnosis
