@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def build_lab(out: Path) -> None:
     write_library(out / "library.zip")
     for run in ("en", "ja", *RUNS.values()):
         folder = locate(run)
-        _pack(out / f"{folder.name}.zip", {x: x.read_bytes() for x in sorted(folder.iterdir())})
+        _pack(out / f"{folder.name}.zip", _read(folder.iterdir()))
     _write_licences(out / "licences.txt")
     (out / "course.json").write_text(json.dumps(_course(out)), encoding="utf-8")
     _run(npm, "run", "build", "--silent", "--", f"--outdir={out}")
@@ -56,9 +57,8 @@ def build_lab(out: Path) -> None:
 
 
 def write_library(path: Path) -> None:
-    found = sorted((ROOT / "minivhred").rglob("*"))
-    files = {x: x.read_bytes() for x in found if x.suffix in (".py", ".mo")}
-    _pack(path, files | {ROOT / "regex.py": stand_in().encode()})
+    files = _read(x for x in (ROOT / "minivhred").rglob("*") if x.suffix in (".py", ".mo"))
+    _pack(path, files | {"regex.py": stand_in().encode()})
 
 
 def _write_numpy(path: Path, wheel: Path) -> None:
@@ -67,15 +67,18 @@ def _write_numpy(path: Path, wheel: Path) -> None:
         kept = (
             x for x in archive.namelist() if "/tests/" not in x and not x.endswith(("/", ".pyi"))
         )
-        _pack(path, {ROOT / name: archive.read(name) for name in kept})
+        _pack(path, {name: archive.read(name) for name in kept})
 
 
-def _pack(path: Path, files: dict[Path, bytes]) -> None:
+def _read(files: Iterable[Path]) -> dict[str, bytes]:
+    return {x.relative_to(ROOT).as_posix(): x.read_bytes() for x in sorted(files)}
+
+
+def _pack(path: Path, files: dict[str, bytes]) -> None:
     """With no dates in it, so that the same files make the same zip."""
     with zipfile.ZipFile(path, "w") as archive:
-        for file, data in files.items():
-            entry = zipfile.ZipInfo(file.relative_to(ROOT).as_posix())
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
 
 
 def _course(out: Path) -> dict[str, Any]:
